@@ -1,0 +1,1 @@
+"""The vision library: pictures in, findings out. It needs neither Django nor Celery."""

@@ -1,0 +1,1 @@
+"""The algorithms, one for each task and method name."""

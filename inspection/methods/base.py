@@ -1,0 +1,42 @@
+"""The interface that every method implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import torch
+
+from inspection.findings import Prediction
+from inspection.frames import Frame
+from inspection.lesson import Lesson
+from inspection.samples import Dataset
+
+
+class Method(ABC):
+    """Picture quality, ignored zones, the floor and the threshold are applied around it, in `scoring`."""
+
+    labels: dict[str, bool]  # class name -> is it a fault; every label that its findings can carry
+    settings: dict[str, Any]  # JSON, stored in the model file and given back to `restore`
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
+        """Learn from the dataset. Only this may need the model hub."""
+
+    @abstractmethod
+    def predict(self, frames: Sequence[Frame]) -> list[Prediction]:
+        """One prediction a frame, the same whatever else is in the batch or came before."""
+
+    @abstractmethod
+    def weights(self) -> dict[str, torch.Tensor]:
+        """Every tensor that `restore` needs, the backbone's included."""
+
+    @classmethod
+    @abstractmethod
+    def restore(
+        cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
+    ) -> Self: ...
+
+    def least_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        """The smallest width and height to which a picture of this size may be reduced while decoding."""
+        return size

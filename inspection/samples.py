@@ -1,0 +1,33 @@
+"""Pictures with their labels, whatever format they came in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from inspection.geometry import Box, Outline
+
+
+@dataclass(frozen=True)
+class Region:
+    label: str
+    box: Box
+    outline: Outline = ()
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    group: str  # the place, car or source photo; a group is never split between fitting and validation
+    regions: tuple[Region, ...] = ()
+    labelled: bool = True  # False: nobody said what is in it, so it is never background
+    whole_label: str = ""  # a class given to the whole picture, as MVTec-style folders do
+    mask: Path | None = None  # a PNG mask, more exact than the regions traced from it
+
+
+@dataclass(frozen=True)
+class Dataset:
+    samples: tuple[Sample, ...]  # within a group, in the order they were taken
+    labels: Mapping[str, bool]  # class name -> is it a fault
+
+    def faulty(self, sample: Sample) -> bool:
+        return any(self.labels.get(name) for name in (sample.whole_label, *(r.label for r in sample.regions)))
