@@ -28,7 +28,7 @@ class Reason(StrEnum):
 @dataclass(frozen=True)
 class Finding:
     label: str
-    score: float  # evidence of a fault; never clamped
+    score: float  # evidence of a fault, from 0 up; never clamped
     box: Box
     fault: bool = True  # False for a part in a normal state or a harmless change, which never alarms
     confidence: float = 1.0  # that something of this label is here; ranks detections for mAP

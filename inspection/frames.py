@@ -17,6 +17,7 @@ class Frame:
     time: float | None = None  # seconds from the start of a video
     references: tuple["Frame", ...] = ()  # clean passes of the same place: the baseline first, then oldest to newest
     ignored: tuple[Outline, ...] = ()
+    bits: int = 8  # the depth at which the file was read: 8, 12 or 16
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """The interface that every method implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import torch
 
@@ -17,6 +18,14 @@ class Method(ABC):
 
     labels: dict[str, bool]  # class name -> is it a fault; every label that its findings can carry
     settings: dict[str, Any]  # JSON, stored in the model file and given back to `restore`
+
+    # For scores that are probabilities: where the threshold lies unless held-out pictures say otherwise.
+    natural_threshold: ClassVar[float | None] = None
+    # A method that cross-validates is given every picture, and `fit` leaves in `held_out_scores` what the normal
+    # ones score when their own group is forgotten. For any other, `teaching` holds pictures out.
+    cross_validates: ClassVar[bool] = False
+    held_out_scores: Mapping[Path, float]
+    options: ClassVar[tuple[str, ...]] = ()  # the keys of `Lesson.options` that it understands
 
     @classmethod
     @abstractmethod

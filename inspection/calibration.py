@@ -1,0 +1,74 @@
+"""The first threshold, from the scores of pictures that the model was not fitted on."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from inspection.card import Calibration
+
+FLOOR_SHARE = 0.5  # of the threshold
+_LEAST_SPREAD = 0.05  # of the mean score; a handful of pictures can agree by chance
+
+
+def pictures_needed(rate: float) -> int:
+    """A new normal picture outscores all of n others once in n + 1 times."""
+    return math.ceil(round(1 / rate, 6)) - 1
+
+
+def calibrate(
+    normal: Sequence[float], faulty: Sequence[float], rate: float, natural: float | None = None
+) -> Calibration:
+    """The threshold for a target false-alarm rate. `natural` is where a classifier's own scores put it."""
+    supported = len(normal) >= pictures_needed(rate)
+    if natural is None:
+        threshold = _rank_bound(normal, rate) if supported else _extrapolated(normal, rate)
+    else:
+        threshold = _between(normal, faulty, natural)
+        if supported:
+            threshold = max(threshold, _rank_bound(normal, rate))
+    return Calibration(threshold, FLOOR_SHARE * threshold, rate, sorted(normal), supported, sorted(faulty))
+
+
+def shortfall(calibration: Calibration) -> str:
+    """What to tell the user when the target rate is not supported; otherwise empty."""
+    if calibration.supported:
+        return ""
+    rate = calibration.target_false_alarm_rate
+    return (
+        f"Too few held-out normal pictures to support a false-alarm rate of {100 * rate:g}%: there were "
+        f"{len(calibration.normal_scores)} and it takes {pictures_needed(rate)}. The threshold is an estimate."
+    )
+
+
+def _just_above(score: float) -> float:
+    return score + 1e-4 * max(abs(score), 1e-2)
+
+
+def _rank_bound(normal: Sequence[float], rate: float) -> float:
+    """Split conformal prediction: a new normal picture reaches this with probability `rate` at most."""
+    rank = math.ceil(round((len(normal) + 1) * (1 - rate), 6))
+    return _just_above(sorted(normal)[min(rank, len(normal)) - 1])
+
+
+def _extrapolated(normal: Sequence[float], rate: float) -> float:
+    """The tail of a normal distribution through the scores, and at least their highest."""
+    mean = float(np.mean(normal))
+    spread = max(float(np.std(normal)), _LEAST_SPREAD * mean)
+    return _just_above(max(*normal, mean + NormalDist().inv_cdf(1 - rate) * spread))
+
+
+def _between(normal: Sequence[float], faulty: Sequence[float], natural: float) -> float:
+    """Of the thresholds with the lowest false-alarm rate plus miss rate, the one nearest to `natural`."""
+    scores = np.unique([0.0, *normal, *faulty])
+    candidates = np.array([natural, *(scores[1:] + scores[:-1]) / 2, _just_above(scores[-1])])
+    # A fault that the model did not see at all must not drag the threshold down into the noise.
+    candidates = candidates[candidates >= natural / 4]
+    false_alarms = len(normal) - np.searchsorted(np.sort(normal), candidates)
+    misses = np.searchsorted(np.sort(faulty), candidates)
+    if not faulty:  # nothing shows what a higher threshold would miss, so one odd picture may not raise it far
+        false_alarms = np.where(candidates <= 1.5 * natural, false_alarms, len(normal) + 1)
+    errors = false_alarms / max(len(normal), 1) + misses / max(len(faulty), 1)
+    best = candidates[np.isclose(errors, errors.min())]
+    return float(best[np.abs(best - natural).argmin()])

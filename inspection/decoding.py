@@ -1,0 +1,104 @@
+"""Decodes pictures and video in background threads, a bounded way ahead of the model."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from inspection import images, quality
+from inspection.findings import Reason
+from inspection.frames import Frame, Source
+from inspection.images import Size, Unreadable
+from inspection.methods.base import Method
+
+PIXELS_AHEAD = 200_000_000  # of originals; keeps a run of line-scan pictures from filling the memory
+_REFERENCES_KEPT = 8
+
+
+@dataclass(frozen=True)
+class Decoded:
+    source: Source
+    frame: Frame
+    look: quality.Look
+
+
+@dataclass(frozen=True)
+class Failed:
+    source: Source
+    reason: Reason
+    size: Size = (0, 0)
+    time: float | None = None
+
+
+class Decoder:
+    def __init__(self, method: Method, bits: int, ahead: int) -> None:
+        self.method, self.bits, self.ahead = method, bits, ahead
+        self._reference = lru_cache(_REFERENCES_KEPT)(self._read)
+
+    def decode(self, sources: Iterable[Source]) -> Iterator[Decoded | Failed]:
+        """At least one item a source, in order. `sources` is only ever advanced in the caller's thread."""
+        waiting: deque[tuple[Future[Decoded | Failed], int]] = deque()
+        with ThreadPoolExecutor(min(self.ahead, os.cpu_count() or 1), "decode") as pool:
+            for source in sources:
+                try:
+                    size = images.picture_size(source.path)
+                except Unreadable as error:
+                    while waiting:
+                        yield waiting.popleft()[0].result()
+                    yield from self._video(source, error.reason)
+                    continue
+                pixels = size[0] * size[1] * (1 + len(source.references))
+                while waiting and (len(waiting) >= self.ahead or pixels + sum(p for _, p in waiting) > PIXELS_AHEAD):
+                    yield waiting.popleft()[0].result()
+                waiting.append((pool.submit(self._still, source, size), pixels))
+            while waiting:
+                yield waiting.popleft()[0].result()
+
+    def _least_size(self, size: Size) -> Size:
+        for_method, for_quality = self.method.least_size(size), quality.least_size(size)
+        return max(for_method[0], for_quality[0]), max(for_method[1], for_quality[1])
+
+    def _read(self, path: Path) -> Frame:
+        return images.read_image(path, self._least_size, self.bits)
+
+    def _completed(self, source: Source, frame: Frame) -> Decoded:
+        references = []
+        for path in source.references:
+            with suppress(Unreadable):  # a method that is left with none says so
+                references.append(self._reference(path))
+        frame = replace(frame, references=tuple(references), ignored=source.ignored)
+        return Decoded(source, frame, quality.measure(frame))
+
+    def _still(self, source: Source, size: Size) -> Decoded | Failed:
+        try:
+            return self._completed(source, self._read(source.path))
+        except Unreadable as error:
+            return Failed(source, error.reason, size)
+
+    def _video(self, source: Source, as_picture: Reason) -> Iterator[Decoded | Failed]:
+        if as_picture is not Reason.UNREADABLE:
+            yield Failed(source, as_picture)
+            return
+        from inspection import video  # a host that inspects only stills needs no PyAV
+
+        last = None
+        try:
+            if video.probe(source.path) is None:
+                raise Unreadable(as_picture)
+            frames = video.read_frames(source.path, source.span, self._least_size)
+            items = (self._completed(source, frame) for frame in frames)
+            with ThreadPoolExecutor(1, "video") as thread:
+                waiting = deque(thread.submit(next, items, None) for _ in range(self.ahead))
+                while (item := waiting.popleft().result()) is not None:
+                    waiting.append(thread.submit(next, items, None))
+                    last = item.frame
+                    yield item
+        except Unreadable as error:
+            yield Failed(source, error.reason, last.size if last else (0, 0), last.time if last else None)
+        else:
+            if last is None and source.span is None:
+                yield Failed(source, Reason.EMPTY)

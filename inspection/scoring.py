@@ -1,0 +1,91 @@
+"""The one scoring path, for the command line, calibration, evaluation and the workers."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from inspection.decoding import Decoded, Decoder, Failed
+from inspection.findings import Finding, Prediction, Reason
+from inspection.frames import Frame, Source
+from inspection.model import Model
+from inspection.quality import Profile
+from inspection.zones import is_ignored, zone_mask
+
+_CPU_BATCH = 4
+_CUDA_BATCH = 64
+_BATCH_BYTES = 400_000_000
+
+
+def inspect(model: Model, sources: Iterable[Source], floor: float | None = None) -> Iterator[tuple[Source, Prediction]]:
+    """One prediction a picture or video frame, in order. A bad file gets a prediction that gives the reason.
+
+    Fault findings are kept down to `floor`, by default the model's own.
+    """
+    scorer = _Scorer(model, model.card.calibration.floor if floor is None else floor)
+    batch: list[Decoded | Failed] = []
+    for item in Decoder(model.method, scorer.profile.bits, scorer.batch_size).decode(sources):
+        batch.append(item)
+        if len(batch) >= scorer.batch_size or sum(map(_bytes, batch)) > _BATCH_BYTES:
+            yield from scorer.score(batch)
+            batch = []
+    yield from scorer.score(batch)
+
+
+def _bytes(item: Decoded | Failed) -> int:
+    return 0 if isinstance(item, Failed) else sum(f.pixels.nbytes for f in (item.frame, *item.frame.references))
+
+
+class _Scorer:
+    def __init__(self, model: Model, floor: float) -> None:
+        self.method, self.floor = model.method, floor
+        self.profile = Profile.from_card(model.card.quality)
+        self.batch_size = _CPU_BATCH if model.device == "cpu" else _CUDA_BATCH
+
+    def score(self, batch: Sequence[Decoded | Failed]) -> Iterator[tuple[Source, Prediction]]:
+        usable = [item.frame for item in batch if isinstance(item, Decoded) and not item.look.featureless]
+        predictions = iter(self._predict(usable))
+        for item in batch:
+            if isinstance(item, Failed):
+                yield item.source, Prediction(reason=item.reason, size=item.size, time=item.time)
+            else:
+                yield item.source, self._finished(Prediction() if item.look.featureless else next(predictions), item)
+
+    def _predict(self, frames: Sequence[Frame]) -> list[Prediction]:
+        """Halves the batch, for the rest of the run, whenever the GPU's memory runs out."""
+        predictions: list[Prediction] = []
+        while part := frames[len(predictions) : len(predictions) + self.batch_size]:
+            try:
+                with torch.no_grad():
+                    predictions += self.method.predict(part)
+            except torch.OutOfMemoryError:
+                if len(part) == 1:
+                    raise
+                self.batch_size = len(part) // 2
+        return predictions
+
+    def _finished(self, prediction: Prediction, item: Decoded) -> Prediction:
+        frame, heat = item.frame, prediction.heat
+        if not all(math.isfinite(finding.score) for finding in prediction.findings):
+            # NaN is below every threshold, so the frame would pass as clear.
+            raise FloatingPointError(f"The model gave a score that is not a number for {item.source.path.name}.")
+        if heat is not None and frame.ignored:
+            heat = np.where(zone_mask(frame.ignored, (0, 0, *frame.size), heat.shape), np.float32(0), heat)
+        reason: Reason | None = self.profile.judge(item.look) or prediction.reason
+        return replace(
+            prediction,
+            findings=self._kept(prediction.findings, frame),
+            reason=reason,
+            size=frame.size,
+            time=frame.time,
+            quality={**prediction.quality, **item.look.figures()},
+            heat=heat,
+        )
+
+    def _kept(self, findings: Iterable[Finding], frame: Frame) -> list[Finding]:
+        """Faults first, from the highest score down."""
+        visible = (finding for finding in findings if not (finding.fault and is_ignored(finding.box, frame.ignored)))
+        ranked = sorted(visible, key=lambda finding: (not finding.fault, -finding.score))
+        return [f for rank, f in enumerate(ranked) if rank == 0 or not f.fault or f.score >= self.floor]
