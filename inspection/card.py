@@ -77,6 +77,8 @@ def _validate(card: Card) -> None:
         raise ValueError("its labels, settings, quality and origin must be tables")
     if not card.labels or not all(isinstance(fault, bool) for fault in card.labels.values()):
         raise ValueError("each label must be marked as a fault or harmless")
+    if not all(isinstance(name, str) for name in card.trained_on.get("harmless", [])):
+        raise ValueError("its harmless classes must be names")
     rate, scores = calibration.target_false_alarm_rate, calibration.normal_scores + calibration.fault_scores
     numbers = (calibration.threshold, calibration.floor, rate, *scores)
     if not isinstance(scores, list) or not all(type(n) in (int, float) and math.isfinite(n) for n in numbers):

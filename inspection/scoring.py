@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from inspection.arcing import HEAD_LOST
 from inspection.decoding import Decoded, Decoder, Failed
-from inspection.findings import Finding, Prediction, Reason
+from inspection.findings import Finding, Prediction
 from inspection.frames import Frame, Source
 from inspection.model import Model
 from inspection.quality import Profile
@@ -73,11 +74,13 @@ class _Scorer:
             raise FloatingPointError(f"The model gave a score that is not a number for {item.source.path.name}.")
         if heat is not None and frame.ignored:
             heat = np.where(zone_mask(frame.ignored, (0, 0, *frame.size), heat.shape), np.float32(0), heat)
-        reason: Reason | None = self.profile.judge(item.look) or prediction.reason
+        unfit = self.profile.judge(item.look)
+        # In a picture that is unfit to inspect, not seeing the pantograph says nothing about it.
+        findings = [finding for finding in prediction.findings if not (unfit and finding.label == HEAD_LOST)]
         return replace(
             prediction,
-            findings=self._kept(prediction.findings, frame),
-            reason=reason,
+            findings=self._kept(findings, frame),
+            reason=unfit or prediction.reason,
             size=frame.size,
             time=frame.time,
             quality={**prediction.quality, **item.look.figures()},

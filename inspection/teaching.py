@@ -50,6 +50,7 @@ def teach(task: Task, dataset: Dataset, lesson: Lesson, method: MethodName = "de
         "normal": sum(sample.labelled and not dataset.faulty(sample) for sample in dataset.samples),
         "faulty": sum(map(dataset.faulty, dataset.samples)),
         "groups": len({sample.group for sample in dataset.samples}),
+        "harmless": [name for name, fault in dataset.labels.items() if not fault],
         "held_out": len(normal) + len(faulty),
         "left_out": dict(Counter(reason.value for reason in left_out.values())),
         "left_out_files": {path.name: reason.value for path, reason in list(left_out.items())[:100]},

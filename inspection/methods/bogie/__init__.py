@@ -17,7 +17,7 @@ from inspection.methods.base import Method
 from inspection.networks.backbone import MOBILENET, Backbone
 from inspection.samples import Dataset
 
-LABEL = "foreign_object"
+LABEL = "foreign object"
 
 
 class Bogie(Method):

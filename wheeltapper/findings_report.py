@@ -1,0 +1,163 @@
+"""What `wheeltapper inspect` prints and draws."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from inspection import arcing
+from inspection.card import Card
+from inspection.drawing import annotated
+from inspection.errors import InputError
+from inspection.findings import Prediction, Threshold
+from inspection.images import Unreadable, read_image
+from inspection.merging import Sighting, merge
+from inspection.rates import describe, rate
+
+_LONGEST_DRAWN = 16_000
+
+
+def _own(prediction: Prediction) -> Prediction:
+    """Without the mark of a lost head, which alarms only as a long spell of frames."""
+    return replace(prediction, findings=[f for f in prediction.findings if f.label != arcing.HEAD_LOST])
+
+
+def record(path: Path, prediction: Prediction, threshold: Threshold) -> dict[str, Any]:
+    prediction = _own(prediction)
+    findings = [
+        {
+            "label": finding.label,
+            "score": float(finding.score),
+            "alarm": bool(threshold.alarms(finding)),
+            "box": [round(float(value), 1) for value in finding.box],
+            **({"part": finding.part} if finding.part else {}),
+            **({"outline": np.round(finding.outline, 1).tolist()} if finding.outline else {}),
+        }
+        for finding in prediction.findings
+    ]
+    return {
+        "file": str(path),
+        **({} if prediction.time is None else {"time": round(prediction.time, 4)}),
+        "status": "not_inspected" if prediction.reason else "inspected",
+        "reason": prediction.reason,
+        "score": None if prediction.score is None else float(prediction.score),
+        "alarm": any(finding["alarm"] for finding in findings),
+        "findings": findings,
+    }
+
+
+class Report:
+    """A line a picture. A video gets its events, which with --json come after the frames, on standard error."""
+
+    def __init__(self, card: Card, as_json: bool) -> None:
+        self.task, self.threshold, self.as_json = card.task, Threshold(card.calibration.threshold), as_json
+        self.counts = Counter[str]()
+        self.files = 0
+        self._path: Path | None = None
+        self._video: list[Prediction] = []
+        self._held_back: list[str] = []
+
+    def add(self, path: Path, prediction: Prediction) -> Iterator[str]:
+        if path != self._path:
+            self._held_back += self._video_lines()
+            self._path, self.files = path, self.files + 1
+        if not self.as_json:
+            yield from self._held_back
+            self._held_back = []
+        entry = record(path, prediction, self.threshold)
+        self.counts.update(frames=1, alarms=entry["alarm"], not_inspected=prediction.reason is not None)
+        if prediction.time is not None:
+            self._video.append(Prediction(prediction.findings, prediction.reason, time=prediction.time))
+        if self.as_json:
+            yield json.dumps(entry)
+        elif prediction.time is None:
+            yield _line(entry)
+
+    def finish(self, seconds: float) -> Iterator[str]:
+        yield from self._held_back + self._video_lines()
+        counts = self.counts
+        yield (
+            f"{counts['frames']} frames: {counts['alarms']} with an alarm at threshold {self.threshold.value:.4f}, "
+            f"{counts['not_inspected']} not inspected. {seconds:.1f} s, {counts['frames'] / seconds:.1f} frames/s."
+        )
+
+    def _video_lines(self) -> list[str]:
+        frames, self._video = self._video, []
+        if not frames:
+            return []
+        times = [frame.time or 0.0 for frame in frames]
+        gaps = np.diff(times).tolist()
+        lengths = [*gaps, gaps[-1] if gaps else 0.0]
+        faults = [(f, i) for i, frame in enumerate(frames) for f in frame.findings if f.fault]
+        sightings = [Sighting(key, 0, f, times[i], lengths[i]) for key, (f, i) in enumerate(faults)]
+        events = merge(self.task, sightings, self.threshold)
+        reasons = Counter(frame.reason for frame in frames if frame.reason)
+        lines = [f"{self._path}: frames inspected: {describe(rate(len(frames) - reasons.total(), len(frames)))}"]
+        lines += [f"  NOT INSPECTED  {count} frames: {reason.replace('_', ' ')}" for reason, count in reasons.items()]
+        for event in events:
+            start, end = event.span or (event.peak.time or 0.0,) * 2
+            finding = event.peak.finding
+            lines.append(f"  ALARM  {finding.label} {finding.score:.3f} at {start:.2f} s for {end - start:.2f} s")
+        if self.task == "pantograph":
+            run = arcing.summarise(
+                [event.span for event in events if event.span and event.peak.finding.label != arcing.HEAD_LOST],
+                sum(length for frame, length in zip(frames, lengths, strict=True) if not frame.reason),
+            )
+            share = "unknown" if run.rate is None else f"{run.rate:.2%} of {run.inspected_seconds:.1f} s"
+            lines.append(f"  arcs: {run.count}, longest {run.longest:.2f} s, arcing rate {share}")
+        return lines
+
+
+def _line(entry: dict[str, Any]) -> str:
+    state = "ALARM" if entry["alarm"] else "NOT INSPECTED" if entry["reason"] else "clear"
+    score = "" if entry["score"] is None else f"{entry['score']:.3f}"
+    notes = [
+        f"{finding['label']}{' on ' + finding['part'] if 'part' in finding else ''} at "
+        + ",".join(f"{value:.0f}" for value in finding["box"])
+        for finding in entry["findings"]
+        if finding["alarm"]
+    ]
+    if entry["reason"]:
+        notes.insert(0, ("not inspected: " if entry["alarm"] else "") + entry["reason"].replace("_", " "))
+    name = os.fsencode(entry["file"]).decode(errors="replace")
+    return f"{state:<13}  {score:>6}  {name}  {'; '.join(notes)}".rstrip()
+
+
+class Annotator:
+    """Draws every picture, and the frames of a video that alarm, in the inputs' own folder structure."""
+
+    def __init__(self, folder: Path, card: Card, files: Sequence[Path]) -> None:
+        self.folder, self.bits = folder, card.quality["bits"]
+        self.threshold = Threshold(card.calibration.threshold)
+        self.root = Path(os.path.commonpath([file.parent.resolve() for file in files]))
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            raise InputError(f"{folder} cannot be written to.")
+
+    def write(self, path: Path, prediction: Prediction) -> None:
+        prediction = _own(prediction)
+        try:
+            if prediction.time is None:
+                frame, moment = read_image(path, _drawn_size, self.bits), ""
+            elif any(map(self.threshold.alarms, prediction.findings)):
+                from inspection.video import frame_at
+
+                frame, moment = frame_at(path, prediction.time), f".{prediction.time:09.3f}s"
+            else:
+                return
+        except Unreadable:
+            return  # its line says why there is nothing to draw
+        out = self.folder / path.parent.resolve().relative_to(self.root) / f"{path.name}{moment}.findings.jpg"
+        out.parent.mkdir(parents=True, exist_ok=True)
+        annotated(frame, prediction, self.threshold).save(out, quality=90)
+
+
+def _drawn_size(size: tuple[int, int]) -> tuple[int, int]:
+    """A JPEG's sides end at 65,500 pixels."""
+    scale = min(1.0, _LONGEST_DRAWN / max(size))
+    return int(size[0] * scale), int(size[1] * scale)
