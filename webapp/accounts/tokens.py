@@ -1,0 +1,45 @@
+"""Issuing, checking and revoking API tokens."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+from rest_framework import authentication
+from rest_framework.exceptions import AuthenticationFailed
+
+from webapp.accounts.models import Token, User
+from webapp.trail.models import record
+
+
+def _hashed(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def issue_token(user: User, name: str, scope: str) -> tuple[Token, str]:
+    """The token and its secret, which cannot be shown again."""
+    secret = f"wt_{secrets.token_urlsafe(32)}"
+    token = Token.objects.create(user=user, name=name, scope=scope, sha256=_hashed(secret))
+    record(user, gettext_noop("Issued a token"), token, scope=scope)
+    return token, secret
+
+
+def revoke_token(token: Token, by: User) -> None:
+    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        record(by, gettext_noop("Revoked a token"), token)
+
+
+class TokenAuthentication(authentication.TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        live = Token.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
+        token = live.filter(sha256=_hashed(key)).first()
+        if token is None:
+            raise AuthenticationFailed(_("This token is unknown or has been revoked."))
+        now = timezone.now()
+        if token.used_at is None or now - token.used_at > timedelta(minutes=1):
+            Token.objects.filter(pk=token.pk).update(used_at=now)
+        return token.user, token

@@ -1,0 +1,1 @@
+"""Batches and the pictures and videos in them."""

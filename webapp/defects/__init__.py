@@ -1,0 +1,1 @@
+"""Physical faults, from first sighting to verified repair."""

@@ -1,0 +1,1 @@
+"""A rendered depot to try the product on."""

@@ -1,0 +1,1 @@
+"""Lines, tracks, sections and chainage."""

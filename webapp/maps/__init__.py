@@ -1,0 +1,1 @@
+"""Defects by car and by kilometre."""

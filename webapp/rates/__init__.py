@@ -1,0 +1,1 @@
+"""False-alarm and miss rates, and the audits behind them."""

@@ -1,0 +1,1 @@
+"""Scenarios with their cameras, models and thresholds."""

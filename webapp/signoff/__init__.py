@@ -1,0 +1,1 @@
+"""Releasing or holding a batch."""

@@ -1,0 +1,1 @@
+"""Teaching a scenario from the depot's own pictures."""

@@ -1,0 +1,39 @@
+"""The Celery app. Start a worker with `celery -A workers.app worker -Q inspect` (or `-Q teach`)."""
+
+import os
+from typing import Any
+
+from celery import Celery, Task
+from celery.signals import worker_ready
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
+
+from django.conf import settings
+
+from webapp.jobs.wakeups import TASK
+
+app = Celery("wheeltapper", broker=settings.REDIS_URL)
+app.conf.update(
+    task_ignore_result=True,
+    worker_prefetch_multiplier=1,
+    worker_pool_start_method="spawn",  # CUDA cannot cross a fork
+    worker_proc_alive_timeout=60,
+    worker_enable_remote_control=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+)
+
+
+@app.task(name=TASK, bind=True)
+def work(task: Task, queue: str) -> None:
+    # Imported here so that only the pool's processes load torch.
+    from workers.working import work_through
+
+    work_through(queue, task.request.hostname)
+
+
+@worker_ready.connect
+def _announce(sender: Any, **_: Any) -> None:
+    from workers.presence import keep_announcing
+
+    keep_announcing(sender.hostname, list(app.amqp.queues.consume_from))

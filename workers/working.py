@@ -1,0 +1,53 @@
+"""Claims jobs one after another, and decides what each way of failing means."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from botocore.exceptions import BotoCoreError, ClientError
+from django.db import InterfaceError, OperationalError, connection
+
+from inspection.errors import InputError
+from webapp.jobs import leases
+from webapp.jobs.models import Job, Queue
+from workers.heartbeat import Heartbeat
+from workers.inspecting import inspect_job
+from workers.teaching import teach_job
+
+log = logging.getLogger(__name__)
+
+DATABASE_OUTAGES = (OperationalError, InterfaceError)
+OUTAGES = (*DATABASE_OUTAGES, OSError, BotoCoreError, ClientError)
+HANDLERS: dict[str, Callable[[Job, Heartbeat], None]] = {Queue.INSPECT: inspect_job, Queue.TEACH: teach_job}
+
+
+def work_through(queue: str, worker: str) -> None:
+    while job := _patiently(lambda: leases.claim(queue, worker)):
+        _attempt(job)
+
+
+def _attempt(job: Job) -> None:
+    try:
+        with Heartbeat(job) as heartbeat:
+            HANDLERS[job.queue](job, heartbeat)
+    except leases.LeaseLost:
+        log.warning("Job %s is no longer this worker's", job.pk)
+    except Exception as error:
+        message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, OUTAGES):
+            log.warning("Job %s waits out an outage: %s", job.pk, message)
+            _patiently(lambda: leases.put_back(job, message))
+        else:
+            log.exception("Job %s failed", job.pk)
+            hopeless = isinstance(error, InputError)
+            _patiently(lambda: leases.fail(job, message, final=hopeless))
+
+
+def _patiently(write: Callable[[], Job | None]) -> Job | None:
+    while True:
+        try:
+            return write()
+        except DATABASE_OUTAGES as error:
+            log.warning("Waiting for the database: %s", error)
+            connection.close()
+            time.sleep(1)
