@@ -33,10 +33,10 @@ os.environ.update(
     WHEELTAPPER_HOME=str(HOME),
     WHEELTAPPER_SECRET_KEY=secrets.token_urlsafe(50),
     AWS_EC2_METADATA_DISABLED="true",
+    DJANGO_SETTINGS_MODULE="webapp.settings",
 )
-if Path(__file__).parents[1].joinpath("webapp/wsgi.py").exists():
-    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
-    django.setup()
+
+django.setup()
 
 
 def pytest_unconfigure():
@@ -58,6 +58,14 @@ def django_db_modify_db_settings(private_servers):
 def depot_environment(transactional_db):
     """The environment in which another process shares this test's database, broker and files."""
     return {**os.environ, "DATABASE_URL": servers.database_url(HOME, settings.DATABASES["default"]["NAME"])}
+
+
+@pytest.fixture
+def new_depot(tmp_path):
+    """The environment of a user who has set nothing but a home, which does not exist yet."""
+    ours = ("DATABASE_URL", "REDIS_URL", "WHEELTAPPER_SECRET_KEY", "DJANGO_SETTINGS_MODULE")
+    kept = {name: value for name, value in os.environ.items() if name not in ours}
+    return {**kept, "WHEELTAPPER_HOME": str(tmp_path / "home")}
 
 
 @pytest.fixture

@@ -56,6 +56,10 @@ class Process:
     def alive(self) -> bool:
         return self._child.poll() is None
 
+    @property
+    def failed(self) -> bool:
+        return bool(self._child.poll())
+
     def start(self) -> None:
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
         with self.log.open("ab") as log:
@@ -90,8 +94,11 @@ class Process:
     def ask_to_stop(self) -> None:
         self._child.send_signal(self.stop_signal)
 
-    def stop(self, seconds: float = 30) -> None:
+    def stop(self) -> None:
         self.ask_to_stop()
+        self.finish(60)
+
+    def finish(self, seconds: float) -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(seconds)
         self.kill()
