@@ -26,7 +26,7 @@ x-worker: &worker
   <<: *part
   shm_size: 1gb
   healthcheck:
-    test: [CMD, wheeltapper, manage, ping_worker]
+    test: [CMD, wheeltapper, manage, worker_alive]
     interval: 60s
     timeout: 30s
     start_period: 60s
@@ -42,7 +42,7 @@ services:
       redis:
         condition: service_healthy
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health/')"]
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health/web/')"]
       interval: 10s
       timeout: 10s
       start_period: 120s

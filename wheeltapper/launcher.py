@@ -55,9 +55,7 @@ def up(demo: bool, host: str, port: int) -> None:
                 filler = Process("Filling the demo", [sys.executable, "-P", "-m", "django", "demo"], logs / "demo.log")
                 filler.start()
                 running.append(filler)
-                say(
-                    "The demo depot fills in the background: its models are really taught and run, which takes minutes."
-                )
+                say("The demo fills over the next few minutes, as its models are taught and run.")
             _supervise([*servers, *parts], filler)
     except KeyboardInterrupt:
         say("Stopped.")
@@ -84,9 +82,7 @@ def _check_port(host: str, port: int) -> None:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except (OSError, OverflowError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise InputError(
-                f"Port {port} is taken. Stop what uses it, or choose another: --port {port + 1}"
-            ) from error
+            raise InputError(f"Port {port} is taken. Stop what uses it, or add --port {port + 1}.") from error
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port.") from error
 
 

@@ -1,6 +1,5 @@
 """The command lines of a depot's own processes, alike under `up`, in containers and in tests."""
 
-import os
 import sys
 
 QUEUES = ("inspect", "teach")
@@ -13,7 +12,7 @@ def web(bind: str) -> list[str]:
 
 
 def worker(queue: str) -> list[str]:
-    options = [f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h", "--concurrency=1", "--loglevel=INFO"]
+    options = [f"--queues={queue}", f"--hostname={queue}@%h", "--concurrency=1", "--loglevel=INFO"]
     # Workers learn everything from the database, so they need not talk to one another.
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     return [sys.executable, "-P", "-m", "celery", "--quiet", "--app=workers.app", "worker", *options]

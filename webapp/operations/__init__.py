@@ -1,0 +1,1 @@
+"""Health, metrics, the queue page and retention."""
