@@ -7,9 +7,7 @@ from pathlib import Path
 from inspection import containers, images
 from inspection.errors import InputError
 from inspection.findings import Reason
-from inspection.labels.layout import LABEL_SUFFIXES, name_order
-from inspection.labels.layout import _is_mask as is_mask
-from inspection.labels.layout import _walk as walk
+from inspection.labels.layout import LABEL_SUFFIXES, is_mask, name_order, walk
 
 # A file with one of these endings is reported as not inspected, never skipped, when its bytes cannot be read.
 _EXPECTED = images.SUFFIXES | {".mp4", ".m4v", ".avi", ".mkv", ".mov", ".heic", ".avif", ".gif", ".jp2", ".dng"}

@@ -9,7 +9,7 @@ from inspection.samples import Dataset
 
 # The fastener paper's pinyin initials.
 STATE_CODES = {"zc": "normal", "ds": "missing", "dl": "broken", "wy": "displaced", "yw": "foreign object"}
-HARMLESS = frozenset({"normal", "good", "moving", "moving part", "dirt", "water"})
+HARMLESS = frozenset({"normal", "good", "moving", "moving part", "harmless change", "dirt", "water"})
 PART = "part:"  # starts the name of a region that marks a part of a car, such as `part:door`
 FAULTS = frozenset({"missing", "broken", "displaced", "foreign object", "damaged", "other", "abnormal"})
 
@@ -23,6 +23,11 @@ def class_key(name: str) -> str:
 def is_fault(name: str, normal: Collection[str] = ()) -> bool:
     key = class_key(name)
     return key not in HARMLESS and not key.startswith(PART) and key not in map(class_key, normal)
+
+
+def is_part(name: str, fault: bool) -> bool:
+    """Is this class a part in good order, such as a sound clip, rather than a fault or a harmless mark?"""
+    return not fault and class_key(name) not in HARMLESS - {"normal", "good"}
 
 
 def is_background(name: str) -> bool:

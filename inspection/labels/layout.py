@@ -30,11 +30,11 @@ def listing(path: Path) -> Listing:
         raise InputError(f"{path} does not exist.")
     path = Path(os.path.normpath(path.absolute()))
     root = path if path.is_dir() else path.parent
-    files = list(_walk(root)) if path.is_dir() else _files_in(root)
+    files = list(walk(root)) if path.is_dir() else _files_in(root)
     stems = {file.with_suffix("") for file in files if file.suffix.lower() in PICTURE_SUFFIXES}
     pictures, label_files = [], []
     for file in files:
-        if file.suffix.lower() in LABEL_SUFFIXES or _is_mask(file, root, stems):
+        if file.suffix.lower() in LABEL_SUFFIXES or is_mask(file, root, stems):
             label_files.append(file)
         elif file.suffix.lower() in PICTURE_SUFFIXES and (path.is_dir() or file == path or path.suffix == ".json"):
             pictures.append(file)
@@ -45,7 +45,7 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(file for file in folder.iterdir() if file.is_file() and not SKIPPED.fullmatch(file.name))
 
 
-def _walk(root: Path) -> Iterator[Path]:
+def walk(root: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
 
@@ -58,7 +58,7 @@ def _walk(root: Path) -> Iterator[Path]:
         seen.add(real)
 
 
-def _is_mask(file: Path, root: Path, stems: set[Path]) -> bool:
+def is_mask(file: Path, root: Path, stems: set[Path]) -> bool:
     if file.suffix.lower() not in PICTURE_SUFFIXES:
         return False
     folders = {name.lower() for name in file.relative_to(root).parts[:-1]}
@@ -75,7 +75,7 @@ def _beside(root: Path) -> Iterator[Path]:
             continue
         for entry in sorted(ancestor.iterdir()) if os.access(ancestor, os.R_OK) else []:
             if entry.name.lower() in LABEL_FOLDERS and entry.is_dir():
-                yield from (file for file in _walk(entry) if file.suffix.lower() in LABEL_SUFFIXES | PICTURE_SUFFIXES)
+                yield from (file for file in walk(entry) if file.suffix.lower() in LABEL_SUFFIXES | PICTURE_SUFFIXES)
             elif inner in PICTURE_FOLDERS and entry.suffix.lower() == ".json":
                 yield entry
 

@@ -9,6 +9,7 @@ import numpy as np
 from inspection.findings import Finding
 from inspection.geometry import iou
 from inspection.labels.classes import class_key
+from inspection.rates import rate
 from inspection.samples import Region
 
 Picture = tuple[Sequence[Region], Sequence[Finding]]  # what was labelled, and what was found
@@ -48,7 +49,7 @@ def average_precision(pictures: Sequence[Picture], label: str) -> float:
 def detection_metrics(labelled: Iterable[Picture]) -> dict[str, Any]:
     """Localisation is located / all, whatever the class; classification is rightly named / located.
 
-    `confusion[labelled class][found class]` counts objects. A rate with nothing to count is None.
+    `confusion[labelled class][found class]` counts objects.
     """
     pictures = list(labelled)
     names = {class_key(region.label): region.label for regions, _ in pictures for region in regions}
@@ -64,17 +65,20 @@ def detection_metrics(labelled: Iterable[Picture]) -> dict[str, Any]:
     located = objects - sum(count for (_, found), count in pairs.items() if found == NOT_FOUND)
     right = sum(count for (truth, found), count in pairs.items() if truth == found)
     precisions = {label: average_precision(pictures, label) for label in sorted(names.values())}
-    confusion: dict[str, dict[str, int]] = {}
-    for (truth, found), count in sorted(pairs.items()):
-        confusion.setdefault(truth, {})[found] = count
+    confusion = confusion_table(pairs)
     return {
-        "objects": objects,
-        "located": located,
-        "rightly_classified": right,
+        "localisation_accuracy": rate(located, objects),
+        "classification_accuracy": rate(right, located),
         "spurious": sum(confusion.get(NOTHING, {}).values()),
-        "localisation_accuracy": located / objects if objects else None,
-        "classification_accuracy": right / located if located else None,
         "map50": sum(precisions.values()) / len(precisions) if precisions else None,
         "ap50": precisions,
         "confusion": confusion,
     }
+
+
+def confusion_table(pairs: Counter[tuple[str, str]]) -> dict[str, dict[str, int]]:
+    """Counts of (labelled, found) -> `table[labelled][found]`."""
+    table: dict[str, dict[str, int]] = {}
+    for (truth, found), count in sorted(pairs.items()):
+        table.setdefault(truth, {})[found] = count
+    return table

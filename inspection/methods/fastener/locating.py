@@ -1,0 +1,145 @@
+"""The first stage: finds the fasteners in a whole frame."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from inspection.geometry import area, corners
+from inspection.images import picture_size, read_image
+from inspection.lesson import Lesson
+from inspection.networks.bank import Bank
+from inspection.networks.detection import Boxes, DetectionHead
+from inspection.networks.training import seeded
+from inspection.networks.trunk import Shape, Trunk, fitted, input_shape
+from inspection.networks.views import allot, moved, placement, relit, warped
+from inspection.samples import Region, Sample
+
+STEPS = 700
+SMALL_OBJECT = 36  # pixels a side that the smaller objects are given
+LEAST_SIDE, MOST_SIDE = 192, 640
+WINDOW = 256  # pixels a side of a view that one training step sees
+_TOKENS = 144  # DINOv2 helps where a few objects fill the frame, and costs too much where they are small
+_VIEW_PIXELS = 150_000_000  # in all views together
+
+
+def choose_side(samples: Sequence[Sample]) -> int:
+    """The input's size, as the side of a square of its area."""
+    shares = [area(r.box) / math.prod(picture_size(sample.path)) for sample in samples[:500] for r in sample.regions]
+    return round(min(max(SMALL_OBJECT / math.sqrt(np.percentile(shares, 20)), LEAST_SIDE), MOST_SIDE))
+
+
+class Locator(nn.Module):
+    def __init__(self, trunk: Trunk, classes: int, side: int) -> None:
+        super().__init__()
+        self.trunk, self.side = trunk, side
+        self.tokens = _TOKENS if side == LEAST_SIDE else 0
+        channels = trunk.channels(self.tokens)[1:]
+        self.head = DetectionHead(channels if self.tokens else [*channels, channels[-1]], classes)
+
+    def features(self, pixels: torch.Tensor) -> list[torch.Tensor]:
+        """(n, h, w, 3) uint8 -> maps from stride 8 down. A pooled one lets the head see the ends of a sleeper."""
+        maps = self.trunk(pixels, self.tokens)[1:]
+        return maps if self.tokens else [*maps, functional.avg_pool2d(maps[-1], 2)]
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        return self.head(self.features(pixels))
+
+    def teach(self, samples: Sequence[Sample], names: Sequence[str], lesson: Lesson) -> None:
+        generator = seeded(lesson)
+        sizes = np.array([picture_size(sample.path) for sample in samples[:500]])
+        shape = input_shape(tuple(np.median(sizes, 0)), self.side)
+        count = min(max(lesson.steps or STEPS, 16), STEPS, _VIEW_PIXELS // math.prod(shape))
+        views = _views(allot(samples, count, generator), names, shape, generator)
+        bank = Bank(self.features, views, count, lesson, "Studying the frames")
+
+        def loss(maps: list[torch.Tensor], targets: list[Boxes]) -> torch.Tensor:
+            return self.head.loss(*_windows(maps, targets, shape))
+
+        bank.teach(self.head, loss, lesson, STEPS, "Learning to find them")
+
+
+def _windows(maps: list[torch.Tensor], targets: list[Boxes], shape: Shape) -> tuple[list[torch.Tensor], list[Boxes]]:
+    """A window of each large view, most often around an object, so that a step's cost does not grow with the frame."""
+    view = np.array(shape[::-1])
+    if view.prod() <= 1.3 * WINDOW**2:
+        return maps, targets
+    window = np.minimum(view, WINDOW)
+    pieces, placed = [], []
+    for row, boxes in enumerate(targets):
+        chance, pick, *offset = torch.rand(4).tolist()
+        middle = view * offset
+        if len(boxes.corners) and chance < 0.8:
+            middle = (
+                boxes.corners[int(pick * len(boxes.corners))].reshape(2, 2).mean(0)
+                + window * (np.array(offset) - 0.5) / 2
+            )
+        start = (np.clip(middle - window / 2, 0, view - window) / 32).round().astype(int) * 32
+        cuts = [np.concatenate([start, start + window]) * each.shape[3] // view[0] for each in maps]
+        pieces.append(
+            [each[row, :, y0:y1, x0:x1].permute(1, 2, 0) for each, (x0, y0, x1, y1) in zip(maps, cuts, strict=True)]
+        )
+        placed.append(Boxes(boxes.corners - np.tile(start, 2), boxes.classes))
+    return [torch.stack(level).permute(0, 3, 1, 2) for level in zip(*pieces, strict=True)], placed
+
+
+def _views(
+    shares: Sequence[tuple[Sample, int]], names: Sequence[str], shape: Shape, generator: np.random.Generator
+) -> Iterator[tuple[np.ndarray, Boxes]]:
+    for sample, count in shares:
+        frame = read_image(sample.path, lambda size: shape[::-1])
+        for _ in range(count):
+            backdrop = _backdrop(frame.pixels, frame.size, sample.regions, shape, generator)
+            if generator.random() < 0.04:
+                yield relit(backdrop, generator), Boxes(np.zeros((0, 4)), np.zeros(0, int))
+                continue
+            matrix = _pose(frame.size, sample.regions, shape, generator)
+            boxes = _boxes(sample.regions, names, matrix, shape)
+            yield relit(warped(frame.pixels, frame.size, matrix, shape, backdrop), generator), boxes
+
+
+def _pose(size: tuple[int, int], regions: Sequence[Region], shape: Shape, generator: np.random.Generator) -> np.ndarray:
+    """Close-ups vary far more in framing than frames of many small objects, and can bear it."""
+    largest = max((math.sqrt(area(region.box) / math.prod(size)) for region in regions), default=0)
+    wide = min(max(largest * 1.5, 0.35), 1.0)
+    zoom = math.exp(generator.uniform(-wide, 0.45)) if generator.random() < 0.7 else generator.uniform(0.9, 1.1)
+    # Nobody knows the box of a turned object from its upright box alone, least of all of a long one.
+    sides = [np.subtract(region.box[2:], region.box[:2]) for region in regions if not region.outline]
+    length = max((side.max() / side.min() for side in sides), default=1)
+    degrees = generator.uniform(-1, 1) * 25 / max(1, length / 2) ** 2 if generator.random() < 0.5 else 0
+    shift = max(0.12, abs(1 - zoom) / 2)
+    return placement(size, shape, generator, zoom, degrees, shift, quarter_turn=generator.random() < 0.12)
+
+
+def _boxes(regions: Sequence[Region], names: Sequence[str], matrix: np.ndarray, shape: Shape) -> Boxes:
+    boxes, classes = np.zeros((len(regions), 4)), np.zeros(len(regions), int)
+    for index, region in enumerate(regions):
+        points = moved(np.array(region.outline or corners(region.box)), matrix)
+        low, high = points.min(0), points.max(0)
+        if not region.outline:  # the box of the ellipse inside it, which does not swell as it turns
+            half = np.linalg.norm(matrix[:, :2] * np.subtract(region.box[2:], region.box[:2]) / 2, axis=1)
+            low, high = points.mean(0) - half, points.mean(0) + half
+        boxes[index] = np.clip([low, high], 0, shape[::-1]).ravel()
+        visible = area(tuple(boxes[index])) / np.prod(high - low)
+        classes[index] = names.index(region.label) if visible > 0.45 else -1
+    return Boxes(boxes, classes)
+
+
+def _backdrop(
+    pixels: np.ndarray, size: tuple[int, int], regions: Sequence[Region], shape: Shape, generator: np.random.Generator
+) -> np.ndarray:
+    """(*shape, 3) of track with no object in it: the largest of some random free patches, mirrored over the view."""
+    taken = np.array([region.box for region in regions]).reshape(-1, 2, 2) / size
+    patches = np.sort(generator.uniform(-0.3, 1.3, (60, 2, 2)).clip(0, 1), 1)
+    apart = ((patches[:, None, 1] <= taken[:, 0]) | (patches[:, None, 0] >= taken[:, 1])).any(2).all(1)
+    extent = patches[:, 1] - patches[:, 0]
+    (x0, y0), (x1, y1) = (patches[(extent.prod(1) * apart).argmax()] * pixels.shape[1::-1]).astype(int)
+    if not apart.any() or min(x1 - x0, y1 - y0) < 8 or generator.random() < 0.15:
+        return np.full((*shape, 3), cv2.mean(pixels)[:3], np.uint8)
+    scale = generator.uniform(0.5, 1.2) * shape[0] / pixels.shape[0]
+    patch = fitted(pixels[y0:y1, x0:x1], (math.ceil((y1 - y0) * scale), math.ceil((x1 - x0) * scale)))
+    return cv2.copyMakeBorder(patch, 0, shape[0], 0, shape[1], cv2.BORDER_REFLECT)[: shape[0], : shape[1]].copy()
