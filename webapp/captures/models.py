@@ -28,6 +28,7 @@ class Batch(models.Model):
         HELD = "held", _("Held")
 
     name = models.CharField(_("name"), max_length=200)
+    key = models.CharField(max_length=200, blank=True)  # the sender's; sending it again finds this batch
     kind = models.CharField(_("kind"), max_length=8, choices=Kind, default=Kind.PASS)
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
     train = models.ForeignKey(Train, models.PROTECT, null=True, blank=True, related_name="batches")
@@ -45,8 +46,13 @@ class Batch(models.Model):
     completed_at = models.DateTimeField(null=True, blank=True)  # when the sender said that everything was sent
 
     class Meta:
-        # Home: the batches in review, most urgent first.
-        indexes = [models.Index(fields=["-urgent", "due_at"], condition=Q(state="open"), name="batches_in_review")]
+        constraints = [models.UniqueConstraint(fields=["key"], condition=~Q(key=""), name="one_batch_a_key")]
+        indexes = [
+            # Home: the batches in review, most urgent first.
+            models.Index(fields=["-urgent", "due_at"], condition=Q(state="open"), name="batches_in_review"),
+            # The list of batches, and any period's.
+            models.Index(fields=["-taken_at"], name="batches_by_time"),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -62,6 +68,8 @@ class BatchCar(models.Model):
     car = models.ForeignKey(Car, models.PROTECT, related_name="passes")
     position = models.PositiveSmallIntegerField()  # from 1, in passing order
     reversed = models.BooleanField(default=False)  # its B end came first
+    corrected = models.BooleanField(default=False)  # a person set its number or facing; no manifest changes them
+    misread_as = models.JSONField(default=list, blank=True)  # the keys under which its files may still arrive
 
     class Meta:
         ordering = ["position"]
@@ -124,6 +132,9 @@ class Capture(models.Model):
     end_m = models.FloatField(null=True, blank=True)
     odometer = models.JSONField(default=list, blank=True)  # of a video: [seconds, metres] pairs in time order
 
+    problem = models.TextField(blank=True)  # why its camera, place or time is missing or in doubt
+    pinned = models.BooleanField(default=False)  # placed outright, so no later manifest or pattern moves it
+
     # The current inspection's outcome is copied here, so that lists and maps need no join.
     inspection = models.OneToOneField("inspections.Inspection", models.PROTECT, null=True, related_name="current_for")
     status = models.CharField(max_length=16, choices=Status, default=Status.WAITING)
@@ -144,6 +155,9 @@ class Capture(models.Model):
         indexes = [
             # Scheduling: the captures that no job covers yet.
             models.Index(fields=["camera"], condition=Q(status="waiting", inspection=None), name="captures_to_queue"),
+            # The picture grid: a period's captures, and the few that were not inspected.
+            models.Index(fields=["taken_at"], name="captures_by_time"),
+            models.Index(fields=["reason", "-id"], condition=~Q(status="inspected"), name="captures_not_inspected"),
             # References and car history: earlier passes of one place.
             models.Index(fields=["car", "end", "side", "shot", "-taken_at"], name="captures_by_car_place"),
         ]
