@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from inspection.networks.trunk import Shape, fitted
-from inspection.samples import Sample
+from inspection.samples import Region, Sample
 
 
 def allot(samples: Sequence[Sample], count: int, generator: np.random.Generator) -> list[tuple[Sample, int]]:
@@ -57,12 +57,12 @@ def warped(
     size: tuple[float, float],
     matrix: np.ndarray,
     shape: Shape,
-    backdrop: np.ndarray | None = None,
+    behind: np.ndarray | None = None,
     classes: bool = False,
 ) -> np.ndarray:
     """The view of `pixels`, which show a picture of `size` at any resolution.
 
-    What lies outside the picture is `backdrop`, else its mirror image. A map of `classes` is not blended.
+    What lies outside the picture is `behind`, else its mirror image. A map of `classes` is not blended.
     """
     wanted = np.linalg.norm(matrix[:, :2], axis=0) * size
     if not classes and (pixels.shape[1::-1] > 1.5 * wanted).all():
@@ -71,9 +71,9 @@ def warped(
     # OpenCV puts a pixel's centre at whole numbers, and our coordinates put its corner there.
     centred = np.column_stack([linear, matrix[:, 2] + linear.sum(1) / 2 - 0.5])
     flags = cv2.INTER_NEAREST if classes else cv2.INTER_LINEAR
-    if backdrop is None:
+    if behind is None:
         return cv2.warpAffine(pixels, centred, shape[::-1], flags=flags, borderMode=cv2.BORDER_REFLECT)
-    return cv2.warpAffine(pixels, centred, shape[::-1], backdrop.copy(), flags, cv2.BORDER_TRANSPARENT)
+    return cv2.warpAffine(pixels, centred, shape[::-1], behind.copy(), flags, cv2.BORDER_TRANSPARENT)
 
 
 def relit(pixels: np.ndarray, generator: np.random.Generator) -> np.ndarray:
@@ -94,3 +94,19 @@ def relit(pixels: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     if generator.random() < 0.2:
         light += generator.standard_normal(grey.shape, np.float32) * generator.uniform(0, 0.02)
     return (light * 255 + 0.5).clip(0, 255).astype(np.uint8)
+
+
+def backdrop(
+    pixels: np.ndarray, size: tuple[int, int], regions: Sequence[Region], shape: Shape, generator: np.random.Generator
+) -> np.ndarray:
+    """(*shape, 3) of track with no object in it: the largest of some random free patches, mirrored over the view."""
+    taken = np.array([region.box for region in regions]).reshape(-1, 2, 2) / size
+    patches = np.sort(generator.uniform(-0.3, 1.3, (60, 2, 2)).clip(0, 1), 1)
+    apart = ((patches[:, None, 1] <= taken[:, 0]) | (patches[:, None, 0] >= taken[:, 1])).any(2).all(1)
+    extent = patches[:, 1] - patches[:, 0]
+    (x0, y0), (x1, y1) = (patches[(extent.prod(1) * apart).argmax()] * pixels.shape[1::-1]).astype(int)
+    if not apart.any() or min(x1 - x0, y1 - y0) < 8 or generator.random() < 0.15:
+        return np.full((*shape, 3), cv2.mean(pixels)[:3], np.uint8)
+    scale = generator.uniform(0.5, 1.2) * shape[0] / pixels.shape[0]
+    patch = fitted(pixels[y0:y1, x0:x1], (math.ceil((y1 - y0) * scale), math.ceil((x1 - x0) * scale)))
+    return cv2.copyMakeBorder(patch, 0, shape[0], 0, shape[1], cv2.BORDER_REFLECT)[: shape[0], : shape[1]].copy()

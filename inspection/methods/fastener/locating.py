@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -15,8 +14,8 @@ from inspection.lesson import Lesson
 from inspection.networks.bank import Bank
 from inspection.networks.detection import Boxes, DetectionHead
 from inspection.networks.training import seeded
-from inspection.networks.trunk import Shape, Trunk, fitted, input_shape
-from inspection.networks.views import allot, moved, placement, relit, warped
+from inspection.networks.trunk import Shape, Trunk, input_shape
+from inspection.networks.views import allot, backdrop, moved, placement, relit, warped
 from inspection.samples import Region, Sample
 
 STEPS = 700
@@ -93,13 +92,13 @@ def _views(
     for sample, count in shares:
         frame = read_image(sample.path, lambda size: shape[::-1])
         for _ in range(count):
-            backdrop = _backdrop(frame.pixels, frame.size, sample.regions, shape, generator)
+            empty = backdrop(frame.pixels, frame.size, sample.regions, shape, generator)
             if generator.random() < 0.04:
-                yield relit(backdrop, generator), Boxes(np.zeros((0, 4)), np.zeros(0, int))
+                yield relit(empty, generator), Boxes(np.zeros((0, 4)), np.zeros(0, int))
                 continue
             matrix = _pose(frame.size, sample.regions, shape, generator)
             boxes = _boxes(sample.regions, names, matrix, shape)
-            yield relit(warped(frame.pixels, frame.size, matrix, shape, backdrop), generator), boxes
+            yield relit(warped(frame.pixels, frame.size, matrix, shape, empty), generator), boxes
 
 
 def _pose(size: tuple[int, int], regions: Sequence[Region], shape: Shape, generator: np.random.Generator) -> np.ndarray:
@@ -127,19 +126,3 @@ def _boxes(regions: Sequence[Region], names: Sequence[str], matrix: np.ndarray, 
         visible = area(tuple(boxes[index])) / np.prod(high - low)
         classes[index] = names.index(region.label) if visible > 0.45 else -1
     return Boxes(boxes, classes)
-
-
-def _backdrop(
-    pixels: np.ndarray, size: tuple[int, int], regions: Sequence[Region], shape: Shape, generator: np.random.Generator
-) -> np.ndarray:
-    """(*shape, 3) of track with no object in it: the largest of some random free patches, mirrored over the view."""
-    taken = np.array([region.box for region in regions]).reshape(-1, 2, 2) / size
-    patches = np.sort(generator.uniform(-0.3, 1.3, (60, 2, 2)).clip(0, 1), 1)
-    apart = ((patches[:, None, 1] <= taken[:, 0]) | (patches[:, None, 0] >= taken[:, 1])).any(2).all(1)
-    extent = patches[:, 1] - patches[:, 0]
-    (x0, y0), (x1, y1) = (patches[(extent.prod(1) * apart).argmax()] * pixels.shape[1::-1]).astype(int)
-    if not apart.any() or min(x1 - x0, y1 - y0) < 8 or generator.random() < 0.15:
-        return np.full((*shape, 3), cv2.mean(pixels)[:3], np.uint8)
-    scale = generator.uniform(0.5, 1.2) * shape[0] / pixels.shape[0]
-    patch = fitted(pixels[y0:y1, x0:x1], (math.ceil((y1 - y0) * scale), math.ceil((x1 - x0) * scale)))
-    return cv2.copyMakeBorder(patch, 0, shape[0], 0, shape[1], cv2.BORDER_REFLECT)[: shape[0], : shape[1]].copy()
