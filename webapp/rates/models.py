@@ -1,0 +1,137 @@
+"""Audits are evidence and are kept. Tallies are only a fast copy of what captures, alarms and verdicts say."""
+
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+
+class Plan(models.Model):
+    """How much auditing a scenario gets, where a supervisor has changed it."""
+
+    scenario = models.OneToOneField("scenarios.Scenario", models.CASCADE, primary_key=True, related_name="+")
+    per_batch = models.FloatField()
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(per_batch__gt=0), name="auditing_never_stops")]
+
+    def __str__(self) -> str:
+        return f"{self.per_batch:g} a batch"
+
+
+class Pool(models.Model):
+    """Unalarmed captures of one batch that each had the same chance of being drawn for audit."""
+
+    batch = models.ForeignKey("captures.Batch", models.PROTECT, related_name="+")
+    captures = ArrayField(models.BigIntegerField())
+    probability = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(probability__gt=0, probability__lte=1), name="every_capture_has_a_chance"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{len(self.captures)} at {self.probability:.3g}"
+
+
+class Audit(models.Model):
+    """A capture drawn for a person to look at. Its answer is the capture's standing verdicts from audit."""
+
+    capture = models.OneToOneField("captures.Capture", models.PROTECT, related_name="audit")
+    scenario = models.ForeignKey("scenarios.Scenario", models.PROTECT, related_name="+")
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="audits")
+    # The queue's order is random, so that neither it nor where auditors stop depends on the score.
+    turn = models.FloatField()
+    drawn_at = models.DateTimeField(default=timezone.now)
+    held_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    held_until = models.DateTimeField(null=True)
+
+    class Meta:
+        # The queue: audits that have not lapsed.
+        indexes = [models.Index(fields=["drawn_at"], name="audits_by_age")]
+
+    def __str__(self) -> str:
+        return f"Audit {self.pk}"
+
+
+class Recount(models.Model):
+    """Says that a batch's tallies are out of date. A row for each change, so that writers never wait for each other."""
+
+    batch = models.ForeignKey("captures.Batch", models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Recount {self.batch_id}"
+
+
+def recount(batches: Iterable[int]) -> None:
+    """Call in the transaction that changes these batches' captures, alarms or verdicts."""
+    Recount.objects.bulk_create(Recount(batch_id=batch) for batch in set(batches))
+
+
+class Tally(models.Model):
+    """One batch as one model version saw it; without a version, its captures that no model has seen."""
+
+    batch = models.ForeignKey("captures.Batch", models.CASCADE, related_name="tallies")
+    scenario = models.ForeignKey("scenarios.Scenario", models.CASCADE, related_name="+", db_index=False)
+    model = models.ForeignKey("scenarios.ModelVersion", models.CASCADE, null=True, related_name="+")
+    threshold = models.ForeignKey("scenarios.Threshold", models.CASCADE, null=True, related_name="+")
+    taken_at = models.DateTimeField()
+    counted_at = models.DateTimeField(default=timezone.now)
+    captures = models.PositiveIntegerField()
+    inspected = models.PositiveIntegerField()
+    kilometres = models.FloatField()
+    newest_inspection = models.BigIntegerField(null=True)
+    # Of the inspected captures that never alarmed. `estimators.Design` explains these.
+    unalarmed = models.PositiveIntegerField()
+    drawn = models.PositiveIntegerField()
+    answered = models.PositiveIntegerField()
+    told = models.PositiveIntegerField()
+    least_probability = models.FloatField()
+    scores = models.BinaryField()  # `scores.Scores.pack`, for trying other thresholds
+
+    class Meta:
+        # Rates and tuning: one scenario's period.
+        indexes = [models.Index(fields=["scenario", "taken_at"], name="tallies_by_period")]
+
+    def __str__(self) -> str:
+        return f"{self.batch} by {self.model}"
+
+
+class Outcome(models.Model):
+    """A tally's captures that came out alike, as an `estimators.Group`. An empty label stands for all classes."""
+
+    tally = models.ForeignKey(Tally, models.CASCADE, related_name="outcomes")
+    label = models.TextField(blank=True)
+    basis = models.CharField(max_length=8)
+    truth = models.CharField(max_length=8)
+    alarmed = models.BooleanField()
+    captures = ArrayField(models.BigIntegerField())
+    count = models.PositiveIntegerField()
+    weight = models.FloatField()
+    squares = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.count} {self.truth}"
+
+
+class Workload(models.Model):
+    """A tally's alarms and reported misses. An empty label stands for all classes."""
+
+    tally = models.ForeignKey(Tally, models.CASCADE, related_name="workloads")
+    label = models.TextField(blank=True)
+    alarms = models.PositiveIntegerField(default=0)
+    confirmed = models.PositiveIntegerField(default=0)
+    dismissed = models.PositiveIntegerField(default=0)
+    unsettled = models.PositiveIntegerField(default=0)
+    field_finds = models.PositiveIntegerField(default=0)
+    drawn_faults = models.PositiveIntegerField(default=0)
+    waits = models.BinaryField()  # float32 seconds from each alarm to its first verdict
+
+    def __str__(self) -> str:
+        return f"{self.alarms} alarms"
