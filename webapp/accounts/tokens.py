@@ -4,9 +4,11 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 
@@ -43,3 +45,17 @@ class TokenAuthentication(authentication.TokenAuthentication):
         if token.used_at is None or now - token.used_at > timedelta(minutes=1):
             Token.objects.filter(pk=token.pk).update(used_at=now)
         return token.user, token
+
+
+def tokens_managed_by(user: User) -> QuerySet[Token]:
+    """The live tokens that this user may see and revoke: a supervisor has everyone's."""
+    live = Token.objects.filter(revoked_at=None).select_related("user").order_by("-pk")
+    return live if user.supervises else live.filter(user=user)
+
+
+class TokenScheme(OpenApiAuthenticationExtension):
+    target_class = TokenAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

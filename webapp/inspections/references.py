@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from webapp.captures.models import Capture
 from webapp.captures.reasons import Reason
 from webapp.defects.models import Defect
+from webapp.scenarios.models import Task
 from webapp.triage.clean import passed_clean
 from webapp.triage.models import Decision, Verdict
 
@@ -23,7 +24,7 @@ def references_for(capture: Capture) -> list[Capture]:
 
     The baseline is the oldest clean pass, so a fault that grows a little on each pass still differs from it.
     """
-    if capture.car is None:
+    if capture.car is None or capture.camera is None or capture.camera.scenario.task != Task.EXTERIOR:
         return []
     own = earlier_clean_passes(capture).exclude(_withdrawn(found_by_model=False))
     if baseline := own.first():
@@ -43,6 +44,7 @@ def _clean_views(capture: Capture) -> QuerySet[Capture]:
         reason__in=["", Reason.NO_MODEL, Reason.NO_REFERENCE, Reason.FOR_TEACHING],
         original__width__isnull=False,
         original__duration=None,
+        original__removed_at=None,
     )
     return passed_clean(usable).select_related("original")
 

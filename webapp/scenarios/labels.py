@@ -16,7 +16,7 @@ _NAMES = {
     "water": _("Water"),
     "arcing": _("Arcing"),
     "head lost": _("Head lost"),
-    "expected not found": _("Expected, not found"),
+    "expected, not found": _("Expected, not found"),
 }
 
 

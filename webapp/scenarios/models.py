@@ -1,7 +1,9 @@
 from functools import cached_property
 
 from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -57,6 +59,14 @@ class Camera(models.Model):
         Y = "y", _("Top to bottom")
         X = "x", _("Left to right")
 
+    class Drift(models.TextChoices):
+        QUALITY = "quality", _("Many recent pictures are dark, blurred or unlike those taught. Check the camera.")
+        HIGHER = "higher", _("Ordinary pictures score higher than when it was taught. Expect false alarms; retrain.")
+        LOWER = (
+            "lower",
+            _("Pictures score lower than any it was calibrated on. Faults may be missed; check the camera."),
+        )
+
     scenario = models.ForeignKey(Scenario, models.PROTECT, related_name="cameras")
     name = models.SlugField(
         _("name"), max_length=60, unique=True, allow_unicode=True, help_text=_("As folders and manifests spell it.")
@@ -66,15 +76,30 @@ class Camera(models.Model):
         _("side"), max_length=8, choices=Side, blank=True, help_text=_("Looking the way the train moves.")
     )
     pictures_per_car = models.PositiveSmallIntegerField(
-        _("pictures per car"), default=1, help_text=_("A car with fewer is not clear.")
+        _("pictures per car"),
+        default=1,
+        validators=[MinValueValidator(1)],
+        help_text=_("A car with fewer is not clear."),
     )
-    metres_per_pixel = models.FloatField(_("metres per pixel"), null=True, blank=True)
+    metres_per_pixel = models.FloatField(
+        _("metres per pixel"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1e-6), MaxValueValidator(1)],
+        help_text=_("Gives lengths and areas along the track."),
+    )
     along = models.CharField(_("the line runs"), max_length=1, choices=Axis, default=Axis.Y)
     ignored = models.JSONField(default=list, blank=True)  # outlines, in the original's pixels
     last_seen = models.DateTimeField(null=True, editable=False)
+    drift = models.CharField(max_length=8, choices=Drift, blank=True, editable=False)
 
     class Meta:
         ordering = ["scenario_id", "name"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"), name="one_camera_a_name", violation_error_message=_("Another camera has this name.")
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -92,6 +117,7 @@ class ModelVersion(models.Model):
     threshold = models.ForeignKey("Threshold", models.PROTECT, null=True, related_name="+")  # the one in force
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    activated_at = models.DateTimeField(null=True)  # when it last became the active model
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["scenario", "number"], name="one_version_a_number")]
@@ -100,11 +126,16 @@ class ModelVersion(models.Model):
         return f"{self.scenario} v{self.number}"
 
     def get_absolute_url(self) -> str:
-        return reverse("scenarios:version", args=[self.pk])
+        return reverse("teaching:version", args=[self.pk])
 
     @property
     def file_name(self) -> str:
         return stored_name("models", self.sha256)
+
+    @property
+    def rule(self) -> findings.Threshold:
+        assert self.threshold, "a version gets its threshold in the transaction that makes it"
+        return self.threshold.rule
 
     @cached_property
     def card(self) -> Card:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -43,8 +44,9 @@ def add_version(scenario: Scenario, path: Path, by: User) -> ModelVersion:
 
 
 @transaction.atomic
-def activate(version: ModelVersion, by: User) -> None:
+def activate(version: ModelVersion, by: User, reason: str = "") -> None:
     """New captures go to this version, at its own threshold. Captures that waited for a model are queued."""
     Scenario.objects.filter(pk=version.scenario_id).update(active_model=version)
-    record(by, gettext_noop("Made a model active"), version)
+    ModelVersion.objects.filter(pk=version.pk).update(activated_at=Now())
+    record(by, gettext_noop("Made a model active"), version, reason=reason)
     schedule(Capture.objects.filter(camera__scenario=version.scenario_id))

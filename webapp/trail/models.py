@@ -17,6 +17,12 @@ class Entry(models.Model):
     def __str__(self) -> str:
         return f"{self.action}: {self.subject}"
 
+    @property
+    def shown_details(self) -> list[tuple[str, Any]]:
+        return [
+            (name.replace("_", " "), value) for name, value in self.details.items() if value not in ("", None, [], {})
+        ]
+
 
 def record(user: Any, action: str, subject: models.Model, **details: Any) -> None:
     """Adds to the audit trail. Mark `action` with `gettext_noop`."""

@@ -1,4 +1,6 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
+
+from webapp.trail import views
 
 app_name = "trail"
-urlpatterns: list[URLPattern | URLResolver] = []
+urlpatterns = [path("trail/", views.trail, name="trail")]

@@ -1,0 +1,3 @@
+from webapp.scenarios.drift import check_drift
+
+DUTIES = {check_drift: 60}
