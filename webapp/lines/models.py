@@ -2,11 +2,17 @@
 
 from django.db import models
 from django.db.models import F, Q
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 
 class Line(models.Model):
+    class Posts(models.TextChoices):
+        KILOMETRES = "km", _("Kilometres: K12+300")
+        MILES = "miles", _("Miles and chains: 7 mi 51 ch")
+
     name = models.CharField(_("name"), max_length=100, unique=True)
+    posts = models.CharField(_("places are shown in"), max_length=8, choices=Posts, default=Posts.KILOMETRES)
     start_m = models.FloatField(default=0)
     end_m = models.FloatField()
 
@@ -16,6 +22,9 @@ class Line(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("maps:line", args=[self.pk])
 
 
 class ChainageBreak(models.Model):

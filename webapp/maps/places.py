@@ -1,0 +1,86 @@
+"""Where a capture, alarm or defect is, in words and on a map."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlencode
+
+from django.db.models import Model, QuerySet
+from django.utils.translation import gettext as _
+
+from webapp.captures.models import Capture
+from webapp.lines.chainage import label, stretch_label
+from webapp.lines.models import Track
+
+if TYPE_CHECKING:
+    from webapp.defects.models import Defect
+    from webapp.triage.models import Alarm
+
+    Placed = Capture | Alarm | Defect
+
+Row = TypeVar("Row", bound=Model)
+POINT = 2.0  # metres: anything shorter is named by its middle
+
+
+def with_places(rows: QuerySet[Row], capture: str = "") -> QuerySet[Row]:
+    """Loads what `place` reads. `capture` is the rows' path to their capture: "capture" for alarms and defects."""
+    path = f"{capture}__" if capture else ""
+    related = (f"{path}{name}" for name in ("car", "camera__scenario", "batch__track__line"))
+    return rows.select_related(*related).prefetch_related(f"{path}batch__track__line__breaks")
+
+
+def place_on_car(capture: Capture) -> str:
+    """Such as "A end · Left · Bogie side"."""
+    view = capture.camera.get_view_display() if capture.camera else ""
+    return _joined([capture.get_end_display(), capture.get_side_display(), view])
+
+
+def place(thing: "Placed") -> str:
+    """Such as "Car 0101 · A end · Left · Bogie side" or "North line · Up · K12+300"."""
+    capture = _capture(thing)
+    words = []
+    if _on_car(capture):
+        words += [_("Car %(number)s") % {"number": capture.car}, place_on_car(capture)]
+    if (track := capture.batch.track) and (span := _span(thing)):
+        low, high = span
+        words += [
+            str(track),
+            label(track.line, (low + high) / 2) if high - low < POINT else stretch_label(track.line, low, high),
+        ]
+    return _joined(words) or _joined([_("No car or place"), place_on_car(capture)])
+
+
+def place_url(thing: "Placed") -> str:
+    """The map that shows it, or its batch if it has no place."""
+    capture = _capture(thing)
+    if (track := capture.batch.track) and (span := _span(thing)):
+        return line_url(track, *span)
+    if capture.car and _on_car(capture):
+        return f"{capture.car.get_absolute_url()}?pass={capture.batch_id}"
+    return capture.batch.get_absolute_url()
+
+
+def line_url(track: Track, start_m: float, end_m: float) -> str:
+    """The kilometre map of a stretch, with some line to either side."""
+    low, high = sorted((start_m, end_m))
+    margin = max(10, (high - low) / 10)
+    window = {"track": track.pk, "start": round(low - margin, 1), "end": round(high + margin, 1)}
+    return f"{track.line.get_absolute_url()}?{urlencode(window)}"
+
+
+def _capture(thing: "Placed") -> Capture:
+    return thing if isinstance(thing, Capture) else thing.capture
+
+
+def _on_car(capture: Capture) -> bool:
+    return capture.car_id is not None and not (capture.camera and capture.camera.scenario.on_track)
+
+
+def _span(thing: "Placed") -> tuple[float, float] | None:
+    for source in (thing, _capture(thing)):
+        if ends := [end for end in (source.start_m, source.end_m) if end is not None]:
+            return min(ends), max(ends)
+    return None
+
+
+def _joined(words: Sequence[object]) -> str:
+    return " · ".join(str(word) for word in words if word)
