@@ -31,6 +31,8 @@ def read_coco(document: dict[str, Any]) -> dict[str, Annotation]:
     images = {str(image["id"]): image for image in document["images"]}
     if len(images) < len(document["images"]):
         raise BadLabel("two images have the same id")
+    if len({image["file_name"] for image in images.values()}) < len(images):
+        raise BadLabel("two images have the same file_name")
     regions = defaultdict(list)
     for entry in document["annotations"]:
         image, category = str(entry["image_id"]), str(entry["category_id"])

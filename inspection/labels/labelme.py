@@ -37,7 +37,7 @@ def read_labelme(document: Any) -> Annotation:
     return Annotation(
         tuple(outlined(label, pieces) for (label, _), pieces in objects.items()),
         (number(document.get("imageWidth") or 0), number(document.get("imageHeight") or 0)),
-        ticked[0] if ticked else "",
+        ticked[0] if ticked and not objects else "",
     )
 
 
@@ -62,7 +62,9 @@ def _pieces(shape: dict[str, Any]) -> list[Outline]:
             dx, dy = (0, STROKE) if x1 - x0 > y1 - y0 else (STROKE, 0)
             return [(*((x - dx, y - dy) for x, y in points), *((x + dx, y + dy) for x, y in reversed(points)))]
         case "mask":
-            painted = np.asarray(Image.open(io.BytesIO(base64.b64decode(shape["mask"]))).convert("L")) > 0
+            painted = (
+                np.asarray(Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]).convert("L")) > 0
+            )
             return [tuple((x0 + x, y0 + y) for x, y in piece) for piece in trace(painted)] or [corners(box)]
     raise BadLabel(f"{kind!r} is not a kind of shape that marks a region")
 

@@ -32,12 +32,17 @@ def listing(path: Path) -> Listing:
     root = path if path.is_dir() else path.parent
     files = list(walk(root)) if path.is_dir() else _files_in(root)
     stems = {file.with_suffix("") for file in files if file.suffix.lower() in PICTURE_SUFFIXES}
+    if not path.is_dir():
+        others = stems - {path.with_suffix("")}
+        files = [file for file in files if file.with_suffix("") not in others or is_mask(file, root, stems)]
     pictures, label_files = [], []
     for file in files:
         if file.suffix.lower() in LABEL_SUFFIXES or is_mask(file, root, stems):
             label_files.append(file)
-        elif file.suffix.lower() in PICTURE_SUFFIXES and (path.is_dir() or file == path or path.suffix == ".json"):
+        elif file.suffix.lower() in PICTURE_SUFFIXES:
             pictures.append(file)
+    if not pictures:
+        raise InputError(f"{path} holds no pictures. Name the folder that has the pictures and their labels.")
     return Listing(root, pictures, label_files + list(_beside(root)))
 
 
@@ -71,7 +76,7 @@ def _beside(root: Path) -> Iterator[Path]:
     """Label files outside the named folder, as when it is `images`, `images/train` or MVTec's `test`."""
     for level, ancestor in enumerate(root.parents[:2]):
         inner = root.parts[-1 - level].lower()
-        if inner not in PICTURE_FOLDERS and not re.match("train|val|test", inner):
+        if not _is_inner(inner):
             continue
         for entry in sorted(ancestor.iterdir()) if os.access(ancestor, os.R_OK) else []:
             if entry.name.lower() in LABEL_FOLDERS and entry.is_dir():
@@ -85,11 +90,18 @@ def place_of(path: Path) -> tuple[str, ...]:
     return tuple(name for name in path.parent.parts if name.lower() not in PICTURE_FOLDERS | LABEL_FOLDERS)
 
 
-def nearby(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:
-    """Matching files in this folder and up to three above it, nearest first."""
-    for ancestor in (folder, *folder.parents[:3]):
+def nearby(folder: Path, patterns: Iterable[str], root: Path | None = None) -> Iterator[Path]:
+    """Matching files in this folder and above it, nearest first, as far as the data set's own folder or `root`."""
+    for ancestor in (folder, *folder.parents):
         for pattern in patterns:
             yield from sorted(path for path in ancestor.glob(pattern) if not path.name.startswith("."))
+        if not _is_inner(ancestor.name) and root not in ancestor.parents:
+            break
+
+
+def _is_inner(name: str) -> bool:
+    """Is a folder of this name a part of a data set, such as `labels` or `train`, rather than the whole?"""
+    return name.lower() in PICTURE_FOLDERS | LABEL_FOLDERS or bool(re.match("(obj_)?(train|val|test)", name.lower()))
 
 
 def text_lines(path: Path) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from inspection.geometry import Outline, area, corners
+from inspection.images import FORMATS
 from inspection.labels.annotations import Annotation, BadLabel, outlined
 from inspection.labels.classes import class_key, is_background, is_fault
 from inspection.labels.layout import nearby, text_lines
@@ -43,8 +44,9 @@ def trace(layer: np.ndarray) -> list[Outline]:
 
 def _layers(path: Path, name: str = "") -> tuple[dict[str, np.ndarray], tuple[int, int]]:
     """Class -> (h, w) bool, and the mask's size."""
-    legend, by_colour = ({}, False) if name else _legend(path.parent)
-    with Image.open(path) as image:
+    name = name if name and is_fault(name) else ""
+    with Image.open(path, formats=FORMATS) as image:
+        legend, by_colour = ({}, False) if name else _legend(path.parent)
         values, size = _values(image, by_colour), image.size
     present = [int(value) for value in np.unique(values) if value]
     if len(present) > MOST_CLASSES and len(legend) <= 2:

@@ -13,13 +13,16 @@ from operator import eq
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
+from PIL.Image import DecompressionBombError
+
 from inspection.labels.annotations import Annotation
 from inspection.labels.coco import is_coco, read_coco
 from inspection.labels.labelme import is_labelme
-from inspection.labels.layout import LABEL_SUFFIXES, MASK_ENDING, MASK_FOLDERS, Listing, place_of
+from inspection.labels.layout import LABEL_SUFFIXES, MASK_ENDING, MASK_FOLDERS, PICTURE_SUFFIXES, Listing, place_of
 from inspection.labels.splits import Split, file_split, folder_split, split_named
 from inspection.labels.voc import is_voc
 
+OTHER_LABELS = re.compile(rb'"(regions|annotations|bbox|points)"|<annotations>')
 YOLO_LINE = re.compile(rb"\W*\d+(\s+[-\d.e]+){4}")
 
 
@@ -43,7 +46,7 @@ class Problems:
             self.causes[path] = f"an entry has no {error}"
         except (TypeError, AttributeError, RecursionError) as error:
             self.causes[path] = f"an entry has the wrong form ({error})"
-        except (ValueError, LookupError, OSError) as error:
+        except (ValueError, LookupError, OSError, SyntaxError, DecompressionBombError) as error:
             self.causes[path] = str(error)
 
 
@@ -53,6 +56,7 @@ class Pairing:
         self.coco: dict[Path, tuple[Path, Annotation]] = {}  # picture -> the COCO file, and what that says of it
         self.orphans: dict[Path, str] = {}  # label file -> the picture that it lacks
         self._root = listing.root
+        self._places = set(map(place_of, listing.pictures))
         self._pictures = defaultdict(list)
         for picture in listing.pictures:
             self._pictures[_plain(picture.stem)].append(picture)
@@ -66,7 +70,7 @@ class Pairing:
 
     def _pictures_of(self, path: Path) -> list[Path]:
         """By name: in the label file's own place, else the only picture of that name."""
-        stems = (path.stem, MASK_ENDING.sub("", path.stem), Path(path.stem).stem)
+        stems = (path.stem, MASK_ENDING.sub("", path.stem), _without_suffix(path.stem))
         named = next((self._pictures[stem] for stem in map(_plain, stems) if stem in self._pictures), [])
         for alike in (
             lambda picture: picture.parent == path.parent,
@@ -75,15 +79,11 @@ class Pairing:
         ):
             if pictures := list(filter(alike, named)):
                 return pictures
-        if len(named) == 1 and path.is_relative_to(self._root) and not self._among_pictures(path):
+        # A label file left behind in one place must not be given to a namesake in another.
+        if len(named) == 1 and path.is_relative_to(self._root) and place_of(path) not in self._places:
             sides = {folder_split(path, self._root), folder_split(named[0], self._root)}
             return named if len(sides - {""}) < 2 else []
         return []
-
-    def _among_pictures(self, path: Path) -> bool:
-        """A label file left behind in one place must not be given to a namesake in another."""
-        place = place_of(path)
-        return any(place_of(picture) == place for pictures in self._pictures.values() for picture in pictures)
 
     def _open_unpaired(self, path: Path) -> None:
         """It labels many pictures, names its picture inside, has lost its picture, or is no label file."""
@@ -95,8 +95,13 @@ class Pairing:
                     self._add_coco(path, file_name, annotation)
             elif is_labelme(document):
                 name = document.get("imagePath") or path.stem
-        elif suffix == ".xml" and is_voc(root := ElementTree.fromstring(path.read_bytes())):
-            name = root.findtext("filename") or path.stem
+            else:
+                _refuse_other_format(path)
+        elif suffix == ".xml":
+            if is_voc(root := ElementTree.fromstring(path.read_bytes())):
+                name = root.findtext("filename") or path.stem
+            else:
+                _refuse_other_format(path)
         elif suffix not in LABEL_SUFFIXES or (suffix == ".txt" and YOLO_LINE.match(path.read_bytes())):
             name = path.stem
         if name is not None and path.is_relative_to(self._root):
@@ -135,9 +140,20 @@ class Pairing:
             self.orphans[path] = file_name
 
 
+def _refuse_other_format(path: Path) -> None:
+    """Passing over labels that we cannot read would teach their faults as normal."""
+    if OTHER_LABELS.search(path.read_bytes()):
+        raise ValueError("it seems to hold labels, but not as LabelMe, Pascal VOC, COCO or YOLO; export one of those")
+
+
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:
     """How many parts two paths start with in common."""
     return sum(takewhile(bool, map(eq, first, second)))
+
+
+def _without_suffix(name: str) -> str:
+    """Some tools label `a.jpg` in `a.jpg.json`."""
+    return Path(name).stem if Path(name).suffix.lower() in PICTURE_SUFFIXES else name
 
 
 def _plain(stem: str) -> str:

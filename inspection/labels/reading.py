@@ -33,8 +33,6 @@ def read_dataset(task: Task, paths: Iterable[Path], split: Split, normal: Collec
     problems = Problems()
     found = {}
     for each in listings:
-        if not each.pictures:
-            raise InputError(f"{each.root} holds no pictures.")
         for sample in _samples(task, each, split, [other.root for other in listings], normal, problems):
             found[sample.path] = sample
     if problems.causes:
@@ -79,7 +77,7 @@ def _samples(
             elif path.suffix.lower() == ".xml":
                 annotation = read_voc(ElementTree.fromstring(path.read_bytes()))
             elif path.suffix.lower() == ".txt":
-                annotation = yolo.read_yolo(path, yolo_names(path.parent))
+                annotation = yolo.read_yolo(path, yolo_names(path.parent, files.root))
             else:
                 mask, annotation = path, read_mask(path, whole_label)
             yield _labelled(picture, annotation, whole_label, mask)

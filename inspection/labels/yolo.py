@@ -39,9 +39,9 @@ def _region(fields: list[str], names: Mapping[int, str]) -> Region:
     return Region(names[int(index)], (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
 
 
-def class_names(folder: Path) -> dict[int, str]:
+def class_names(folder: Path, root: Path) -> dict[int, str]:
     """The names that the nearest list gives to the label files in this folder."""
-    for path in nearby(folder, ("*.yaml", "*.yml", *NAME_LISTS)):
+    for path in nearby(folder, ("*.yaml", "*.yml", *NAME_LISTS), root):
         try:
             names = dict(_listed(path))
         except (ValueError, yaml.YAMLError) as error:
