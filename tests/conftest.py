@@ -16,7 +16,7 @@ from django.conf import settings
 from wheeltapper import servers, services
 from wheeltapper.processes import Process
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.object_store"]
 
 if settings.configured:
     raise pytest.UsageError("Unset DJANGO_SETTINGS_MODULE: those settings may point at a real depot.")
@@ -60,12 +60,16 @@ def depot_environment(transactional_db):
     return {**os.environ, "DATABASE_URL": servers.database_url(HOME, settings.DATABASES["default"]["NAME"])}
 
 
-@pytest.fixture
-def new_depot(tmp_path):
-    """The environment of a user who has set nothing but a home, which does not exist yet."""
+@pytest.fixture(scope="session")
+def users_environment():
     ours = ("DATABASE_URL", "REDIS_URL", "WHEELTAPPER_SECRET_KEY", "DJANGO_SETTINGS_MODULE")
-    kept = {name: value for name, value in os.environ.items() if name not in ours}
-    return {**kept, "WHEELTAPPER_HOME": str(tmp_path / "home")}
+    return {name: value for name, value in os.environ.items() if name not in ours}
+
+
+@pytest.fixture
+def new_depot(users_environment, tmp_path):
+    """The environment of a user who has set nothing but a home, which does not exist yet."""
+    return {**users_environment, "WHEELTAPPER_HOME": str(tmp_path / "home")}
 
 
 @pytest.fixture

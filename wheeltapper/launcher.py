@@ -16,7 +16,7 @@ from wheeltapper.processes import Process
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 RESTART_SECONDS = 5
-GRACE_SECONDS = 8
+GRACE_SECONDS = 6
 
 
 def say(line: str) -> None:

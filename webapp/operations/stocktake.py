@@ -12,6 +12,7 @@ from django.core.files.storage import Storage
 
 from webapp.captures.models import Original
 from webapp.scenarios.models import ModelVersion
+from webapp.teaching.models import LabelledSet
 
 _NAMED_BY_CONTENT = re.compile(r"[a-z_-]+/([0-9a-f]{2})/\1[0-9a-f]{62}")
 
@@ -38,7 +39,7 @@ def stored_files(storage: Storage, folder: str = "", depth: int = 2) -> Iterator
 
 
 def needed_files() -> Iterator[str]:
-    for rows in (Original.objects.filter(removed_at=None), ModelVersion.objects.all()):
+    for rows in (Original.objects.filter(removed_at=None), ModelVersion.objects.all(), LabelledSet.objects.all()):
         yield from (row.file_name for row in rows.only("sha256").iterator())
 
 
