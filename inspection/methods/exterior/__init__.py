@@ -1,0 +1,135 @@
+"""A car's roof, sides and underframe against its own clean passes: parts, comparison, then classification."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from inspection.findings import Finding, Prediction, Reason
+from inspection.frames import Frame
+from inspection.geometry import Box, area, overlap
+from inspection.lesson import Lesson
+from inspection.methods.base import Method
+from inspection.methods.exterior import comparison, made_faults, passes, pieces
+from inspection.methods.exterior.alignment import align
+from inspection.methods.exterior.classifier import Classifier, weighed
+from inspection.methods.exterior.parts import MOVING, Parts, names_at, part_labels
+from inspection.networks.backbone import MOBILENET
+from inspection.networks.spotter import LEVELS, STRIDE, spots
+from inspection.networks.training import seeded
+from inspection.samples import Dataset
+
+MOVING_PART, UNNAMED = "moving part", "harmless change"
+RECENT_PASSES = 2
+DOUBT = -2.5  # log odds of a fault from which recent passes are consulted
+MOST_HARMLESS = 12  # findings for each square of the picture, the largest first
+
+Change = tuple[str, float, Box]  # label, probability of a fault, box in working pixels
+
+
+class Exterior(Method):
+    natural_threshold = 0.5
+
+    def __init__(
+        self, labels: dict[str, bool], settings: dict[str, Any], classifier: Classifier, parts: Parts | None
+    ) -> None:
+        self.labels, self.settings, self.classifier, self.parts = labels, settings, classifier, parts
+
+    @classmethod
+    def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
+        names = part_labels(dataset)
+        drawn = {region.label for sample in dataset.samples for region in sample.regions} - set(names)
+        changes = dict.fromkeys(made_faults.LABELS, True) | {label: dataset.labels[label] for label in sorted(drawn)}
+        classifier = Classifier.fit(passes.pairs(dataset, list(changes), lesson, seeded(lesson)), changes, lesson)
+        labels = dict.fromkeys([MOVING_PART, UNNAMED, *names], False) | changes
+        settings = {"changes": list(changes), "parts": names, "backbone": MOBILENET if names else None}
+        return cls(labels, settings, classifier, Parts.fit(dataset, names, lesson) if names else None)
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        return self._networks().state_dict()
+
+    @classmethod
+    def restore(
+        cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
+    ) -> Self:
+        classifier = Classifier({label: labels[label] for label in settings["changes"]}, device)
+        method = cls(labels, settings, classifier, Parts(settings["parts"], device) if settings["parts"] else None)
+        method._networks().load_state_dict(weights)
+        return method
+
+    def least_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        return comparison.working_size(size)
+
+    def predict(self, frames: Sequence[Frame]) -> list[Prediction]:
+        return [self._predict(frame) for frame in frames]
+
+    def _networks(self) -> nn.Module:
+        return nn.ModuleDict(
+            {"changes": self.classifier.network} | ({"parts": self.parts.network} if self.parts else {})
+        )
+
+    def _predict(self, frame: Frame) -> Prediction:
+        pixels = comparison.working_pixels(frame.pixels, frame.size)
+        candidates = [*frame.references[:1], *frame.references[:0:-1]]  # the baseline, then the newest first
+        laid = ((rank, align(pixels, reference.pixels)) for rank, reference in enumerate(candidates))
+        usable = ((rank, aligned.pixels) for rank, aligned in laid if aligned.usable)
+        rank, baseline = next(usable, (None, None))
+        if baseline is None:
+            return Prediction(reason=Reason.NO_REFERENCE)
+        logits = self.classifier.logits(pixels, baseline)
+        odds = self.classifier.fault_odds(logits)
+        if odds.max() > DOUBT:
+            recent = (self.classifier.logits(pixels, other) for _, other in islice(usable, RECENT_PASSES))
+            odds = weighed(odds, [self.classifier.fault_odds(each) for each in recent])
+        heat = 1 / (1 + np.exp(-odds))
+        faults = self._faults(logits, heat)
+        changed = comparison.difference(pixels, baseline) >= comparison.LEVEL
+        changes = faults + self._harmless(logits, heat, changed, [box for _, score, box in faults if score >= 0.5])
+        # Without the baseline a fault may have grown unseen, so the pass can alarm but is never clear.
+        return Prediction(
+            self._findings(changes, frame.size, baseline), Reason.NO_REFERENCE if rank else None, heat=heat
+        )
+
+    def _faults(self, logits: np.ndarray, heat: np.ndarray) -> list[Change]:
+        found = spots(heat) if heat.max() >= LEVELS[-1] else spots(heat, [heat.max()])[:1]
+        changes = []
+        for group in pieces.touching([spot.box for spot in found]):
+            top = max(found[member].score for member in group)
+            members = [found[member] for member in group if found[member].score >= top / 2]
+            votes = sum(logits[:, *spot.cells] @ heat[spot.cells] for spot in members)
+            label = self.classifier.labels[np.where(self.classifier.faults, votes, -np.inf).argmax() - 1]
+            changes.append((label, top, pieces.union([spot.box for spot in members])))
+        return changes
+
+    def _harmless(self, logits: np.ndarray, heat: np.ndarray, changed: np.ndarray, faults: list[Box]) -> list[Change]:
+        """What the classifier can name, and then whatever else the comparison found."""
+        best = logits.argmax(axis=0)
+        changes: list[Change] = []
+        for number, label in enumerate(self.classifier.labels, start=1):
+            if not self.classifier.faults[number]:
+                named = [spot for spot in spots(best == number, [1]) if len(spot.cells[0]) >= 6]
+                changes += [(label, float(heat[spot.cells].mean()), spot.box) for spot in named]
+        known = faults + [box for _, _, box in changes]
+        most = round(MOST_HARMLESS * max(changed.shape) / min(changed.shape))
+        for box in sorted(pieces.regions(changed), key=area, reverse=True)[:most]:
+            if all(overlap(box, other) < 0.3 for other in known):
+                x0, y0, x1, y1 = (int(edge) // STRIDE for edge in box)
+                changes.append((UNNAMED, float(heat[y0 : y1 + 1, x0 : x1 + 1].mean()), box))
+        return sorted(changes, key=lambda change: -area(change[2]))[:most]
+
+    def _findings(self, changes: list[Change], size: tuple[int, int], baseline: np.ndarray) -> list[Finding]:
+        """Parts are read from the aligned baseline, where a part that has gone missing is still to be seen."""
+        parts = self.parts.find(baseline, size) if self.parts else []
+        scale = np.tile(np.divide(size, baseline.shape[1::-1]), 2)
+        findings = []
+        for label, score, working_box in changes:
+            x0, y0, x1, y1 = np.minimum(working_box * scale, size * 2).tolist()
+            box, fault = (x0, y0, x1, y1), self.labels[label]
+            names = names_at(parts, box)
+            label = MOVING_PART if label == UNNAMED and MOVING in names else label
+            findings.append(Finding(label, score, box, fault, score if fault else 1 - score, part=(names or [""])[0]))
+        faults = [finding.box for finding in findings if finding.fault and finding.score >= 0.5]
+        return findings + [part for part in parts if not any(overlap(part.box, box) >= 0.5 for box in faults)]

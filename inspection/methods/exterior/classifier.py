@@ -1,0 +1,77 @@
+"""Stage three: what each change is, judged from the picture and a reference side by side."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from inspection.lesson import Lesson
+from inspection.methods.exterior.crops import Crops
+from inspection.methods.exterior.passes import Pair
+from inspection.networks.runner import Runner
+from inspection.networks.spotter import STRIDE, Spotter, padded
+from inspection.networks.training import seeded
+
+STEPS = 2400
+TILE, MARGIN = 2048, 64
+MOST_EXCUSED = 1.0  # of a fault's log odds against the baseline
+
+
+class _Contrasts(nn.Module):
+    def forward(self, pair: torch.Tensor) -> torch.Tensor:
+        """(n, 6, h, w) grey levels -> (n, 8, h, w): the picture, its change, and each one's fine detail.
+
+        Logarithms make a mark in a shadow as plain as the same mark in the light.
+        """
+        logs = torch.log(pair + 16) - 4.6
+        new, old = logs[:, :3], logs[:, 3:]
+        greens = logs[:, 1::3]
+        around = functional.interpolate(functional.avg_pool2d(greens, 4), scale_factor=4, mode="bilinear")
+        inputs = torch.cat([new, 2 * (new - old), torch.tanh(12 * (greens - around))], 1)
+        return inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs
+
+
+class Classifier:
+    def __init__(self, labels: Mapping[str, bool], device: str) -> None:
+        self.labels = list(labels)
+        self.faults = np.array([False, *labels.values()])
+        self.network = Spotter(_Contrasts(), 8, self.faults.tolist())
+        self.runner = Runner(self.network, device, any_size=True)
+
+    @classmethod
+    def fit(cls, pairs: Sequence[Pair], labels: Mapping[str, bool], lesson: Lesson) -> Self:
+        crops = Crops(pairs, labels, seeded(lesson))
+        classifier = cls(labels, lesson.device)
+        classifier.network.teach(crops.draw, lesson, STEPS, "Learning changes", crops.judged)
+        return classifier
+
+    def logits(self, pixels: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        """Two (h, w, 3) uint8 -> (1 + labels, h / 4, w / 4). Long pictures go through in overlapping tiles."""
+        height, width = pixels.shape[:2]
+        rows = []
+        for y in range(0, height, TILE):
+            row = []
+            for x in range(0, width, TILE):
+                top, left = min(y, MARGIN), min(x, MARGIN)
+                window = np.s_[y - top : y + TILE + MARGIN, x - left : x + TILE + MARGIN]
+                (logits,) = self.runner(padded(np.concatenate([pixels[window], reference[window]], axis=2))[None])
+                row.append(logits[0, :, top // STRIDE :, left // STRIDE :][:, : TILE // STRIDE, : TILE // STRIDE])
+            rows.append(row)
+        return np.block(rows)[:, : -(-height // STRIDE), : -(-width // STRIDE)]
+
+    def fault_odds(self, logits: np.ndarray) -> np.ndarray:
+        """(1 + labels, h, w) -> (h, w) log odds of a fault of any class."""
+        odds = np.exp(logits - logits.max(axis=0)) + np.float32(1e-12)
+        return np.log(odds[self.faults].sum(axis=0) / odds[~self.faults].sum(axis=0))
+
+
+def weighed(baseline: np.ndarray, recent: Sequence[np.ndarray]) -> np.ndarray:
+    """Log odds of a fault against the baseline and against recent passes -> against all of them.
+
+    Recent passes are a second opinion, and can excuse only a fixed amount. A fault that grows a little on every pass
+    looks like nothing beside them, but its odds against the baseline go on rising.
+    """
+    return np.maximum(np.mean([baseline, *recent], axis=0), baseline - MOST_EXCUSED)

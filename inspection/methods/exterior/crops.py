@@ -1,0 +1,99 @@
+"""What the classifier learns from: crops of aligned passes round labelled changes, made faults and clean places."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from inspection.methods.exterior import made_faults
+from inspection.methods.exterior.comparison import difference
+from inspection.methods.exterior.passes import Pair
+from inspection.networks.spotter import CROP, Crop, cell_classes
+
+LABELLED, MADE, CLEAN, HARD = 7, 5, 7, 5  # crops of each kind in a batch
+HARD_KEPT = 600
+CHANGED_PLACES = 60  # noted in each pair
+
+T = TypeVar("T")
+Place = tuple[int, float, float]  # the pair's number, x, y
+
+
+class Crops:
+    def __init__(self, pairs: Sequence[Pair], labels: Mapping[str, bool], generator: np.random.Generator) -> None:
+        self.pairs, self.numbers = pairs, {label: number for number, label in enumerate(labels, start=1)}
+        self.faults = np.array([False, *labels.values()])
+        self.labelled: dict[int, list[tuple[int, list[int]]]] = defaultdict(list)  # class -> pair, x y width height
+        self.changed: list[Place] = []
+        for row, pair in enumerate(pairs):
+            for number in np.flatnonzero(np.bincount(pair.classes.ravel())[1:]) + 1:
+                boxes = cv2.connectedComponentsWithStats((pair.classes == number).astype(np.uint8))[2][1:, :4]
+                self.labelled[int(number)] += [(row, box) for box in boxes.tolist()]
+            weights = difference(pair.pixels, pair.reference)[::4, ::4] + 0.05
+            cells = generator.choice(weights.size, CHANGED_PLACES, p=weights.ravel() / weights.sum())
+            self.changed += [(row, 4 * (cell % weights.shape[1]), 4 * (cell // weights.shape[1])) for cell in cells]
+        self.hard: list[Place] = []
+        self.drawn: list[Place] = []
+
+    def draw(self, rng: np.random.Generator) -> list[Crop]:
+        self.drawn = [self._clean_place(rng) for _ in range(CLEAN)]
+        self.drawn += [_any(self.hard, rng) if self.hard else self._clean_place(rng) for _ in range(HARD)]
+        crops = [self._cut(place, rng) for place in self.drawn]
+        crops += [self._cut(self._labelled_place(rng), rng) for _ in range(LABELLED if self.labelled else 0)]
+        while len(crops) < LABELLED + MADE + CLEAN + HARD:
+            crops.append(self._made(_any(crops, rng)[0], rng))
+        return [(_relit(new, old, rng), cell_classes(classes)) for new, old, classes in crops]
+
+    def judged(self, worst: np.ndarray) -> None:
+        """Clean places that nearly alarmed are shown again."""
+        self.hard += [place for place, loss in zip(self.drawn, worst, strict=False) if loss > 0.35]
+        del self.hard[:-HARD_KEPT]
+
+    def _clean_place(self, rng: np.random.Generator) -> Place:
+        if rng.random() < 0.5:
+            return _any(self.changed, rng)
+        row = int(rng.integers(len(self.pairs)))
+        height, width = self.pairs[row].classes.shape
+        return row, rng.uniform(0, width), rng.uniform(0, height)
+
+    def _labelled_place(self, rng: np.random.Generator) -> Place:
+        row, (x, y, width, height) = _any(_any(list(self.labelled.values()), rng), rng)
+        return row, x + width * rng.uniform(0.2, 0.8), y + height * rng.uniform(0.2, 0.8)
+
+    def _cut(self, place: Place, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        pair = self.pairs[place[0]]
+        linear = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 6), np.exp(rng.uniform(-0.35, 0.25)))[:, :2]
+        linear = linear * rng.choice([-1, 1], 2)
+        matrix = np.column_stack([linear, CROP * rng.uniform(0.25, 0.75, 2) - linear @ place[1:]])
+        slipped = matrix + np.column_stack([np.zeros((2, 2)), rng.normal(0, 0.5, 2)])
+
+        def warp(array: np.ndarray, matrix: np.ndarray, flags: int) -> np.ndarray:
+            return cv2.warpAffine(array, matrix, (CROP, CROP), flags=flags, borderMode=cv2.BORDER_REFLECT)
+
+        classes = warp(pair.classes, matrix, cv2.INTER_NEAREST)
+        # The smallest faults would otherwise fall between two cells.
+        grown = cv2.dilate(classes * self.faults[classes], np.ones((5, 5), np.uint8))
+        new, old = warp(pair.pixels, matrix, cv2.INTER_LINEAR), warp(pair.reference, slipped, cv2.INTER_LINEAR)
+        return new, old, np.where(grown > 0, grown, classes)
+
+    def _made(self, texture: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        new, old, classes = self._cut(self._clean_place(rng), rng)
+        label = _any(made_faults.LABELS, rng)
+        before = cv2.absdiff(new, old)
+        where = made_faults.make(label, new, old, np.ascontiguousarray(texture.transpose(1, 0, 2)), rng)
+        # A crack drawn on black, say, shows nothing.
+        if where.any() and cv2.absdiff(cv2.absdiff(new, old), before)[where].max() >= made_faults.LEAST_CONTRAST:
+            classes[where] = self.numbers[label]
+        return new, old, classes
+
+
+def _any(options: Sequence[T], rng: np.random.Generator) -> T:
+    return options[rng.integers(len(options))]
+
+
+def _relit(new: np.ndarray, old: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Two (h, w, 3) -> (h, w, 6) in another colour and light, which the two share but for a trace."""
+    colour = rng.uniform(0.5, 1.3)
+    mix = (colour * np.eye(3) + (1 - colour) / 3) * np.exp(rng.uniform(-0.35, 0.25) + rng.normal(0, 0.06, (3, 1)))
+    return np.concatenate([cv2.transform(new, mix), cv2.transform(old, mix * rng.normal(1, 0.02))], axis=2)
