@@ -1,8 +1,5 @@
 """Audits are evidence and are kept. Tallies are only a fast copy of what captures, alarms and verdicts say."""
 
-from collections.abc import Iterable
-
-from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
@@ -26,6 +23,7 @@ class Pool(models.Model):
     """Unalarmed captures of one batch that each had the same chance of being drawn for audit."""
 
     batch = models.ForeignKey("captures.Batch", models.PROTECT, related_name="+")
+    scenario = models.ForeignKey("scenarios.Scenario", models.PROTECT, related_name="+")
     captures = ArrayField(models.BigIntegerField())
     probability = models.FloatField()
 
@@ -44,13 +42,10 @@ class Audit(models.Model):
     """A capture drawn for a person to look at. Its answer is the capture's standing verdicts from audit."""
 
     capture = models.OneToOneField("captures.Capture", models.PROTECT, related_name="audit")
-    scenario = models.ForeignKey("scenarios.Scenario", models.PROTECT, related_name="+")
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="audits")
     # The queue's order is random, so that neither it nor where auditors stop depends on the score.
     turn = models.FloatField()
     drawn_at = models.DateTimeField(default=timezone.now)
-    held_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    held_until = models.DateTimeField(null=True)
 
     class Meta:
         # The queue: audits that have not lapsed.
@@ -60,40 +55,41 @@ class Audit(models.Model):
         return f"Audit {self.pk}"
 
 
-class Recount(models.Model):
-    """Says that a batch's tallies are out of date. A row for each change, so that writers never wait for each other."""
+class Change(models.Model):
+    """Says that a batch's tallies are out of date. Triggers add these, so no writer can forget to."""
 
-    batch = models.ForeignKey("captures.Batch", models.CASCADE, related_name="+")
+    # No foreign key: checking one would make every writer take a lock on the batch.
+    batch = models.BigIntegerField(db_index=True)
 
     def __str__(self) -> str:
-        return f"Recount {self.batch_id}"
-
-
-def recount(batches: Iterable[int]) -> None:
-    """Call in the transaction that changes these batches' captures, alarms or verdicts."""
-    Recount.objects.bulk_create(Recount(batch_id=batch) for batch in set(batches))
+        return f"Change in {self.batch}"
 
 
 class Tally(models.Model):
     """One batch as one model version saw it; without a version, its captures that no model has seen."""
 
-    batch = models.ForeignKey("captures.Batch", models.CASCADE, related_name="tallies")
+    batch = models.ForeignKey("captures.Batch", models.CASCADE, related_name="+")
     scenario = models.ForeignKey("scenarios.Scenario", models.CASCADE, related_name="+", db_index=False)
     model = models.ForeignKey("scenarios.ModelVersion", models.CASCADE, null=True, related_name="+")
     threshold = models.ForeignKey("scenarios.Threshold", models.CASCADE, null=True, related_name="+")
     taken_at = models.DateTimeField()
-    counted_at = models.DateTimeField(default=timezone.now)
     captures = models.PositiveIntegerField()
     inspected = models.PositiveIntegerField()
-    kilometres = models.FloatField()
-    newest_inspection = models.BigIntegerField(null=True)
+    missing = models.PositiveIntegerField(default=0)  # pictures that were expected and never arrived
+    kilometres = models.FloatField(default=0)  # inspected
+    missing_kilometres = models.FloatField(default=0)
     # Of the inspected captures that never alarmed. `estimators.Design` explains these.
     unalarmed = models.PositiveIntegerField()
     drawn = models.PositiveIntegerField()
     answered = models.PositiveIntegerField()
     told = models.PositiveIntegerField()
     least_probability = models.FloatField()
-    scores = models.BinaryField()  # `scores.Scores.pack`, for trying other thresholds
+    # For trying other thresholds: float64 rows of `truths.Case.tops` that reach the floor, and the cases people saw.
+    tops = models.BinaryField(default=bytes)
+    cases = models.JSONField(default=list)
+    stamp = models.BigIntegerField(
+        default=0
+    )  # changes with the batch's findings and their places, but not its verdicts
 
     class Meta:
         # Rates and tuning: one scenario's period.

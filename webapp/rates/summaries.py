@@ -1,0 +1,176 @@
+"""A scenario's figures for a period, from its tallies."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.db.models import Aggregate, BinaryField, Count, DateField, F, Min, Q, QuerySet, Sum
+from django.db.models.functions import Trunc
+from django.utils import timezone
+
+from webapp.rates.estimators import Design, Estimate, Group, Rate, estimate, proportion
+from webapp.rates.models import Outcome, Tally, Workload
+from webapp.scenarios.models import ModelVersion, Scenario
+
+_TALLY_SUMS = "captures", "inspected", "missing", "kilometres", "missing_kilometres"
+_DESIGN_SUMS = "unalarmed", "drawn", "answered", "told"
+_WORKLOAD_SUMS = "alarms", "confirmed", "dismissed", "unsettled", "field_finds", "drawn_faults"
+
+
+@dataclass(frozen=True)
+class Period:
+    """Whole days in the depot's time zone, both ends included."""
+
+    first: date
+    last: date
+
+    @classmethod
+    def recent(cls, days: int) -> "Period":
+        today = timezone.localdate()
+        return cls(today - timedelta(days=days - 1), today)
+
+    @property
+    def bounds(self) -> tuple[datetime, datetime]:
+        start, end = (datetime.combine(day, time.min) for day in (self.first, self.last + timedelta(days=1)))
+        return timezone.make_aware(start), timezone.make_aware(end)
+
+    @property
+    def step(self) -> str:
+        days = (self.last - self.first).days
+        return "day" if days < 16 else "week" if days < 130 else "month" if days < 750 else "year"
+
+    def part(self, start: date) -> "Period":
+        """The step that starts on this date, as far as it lies within the period."""
+        length = timedelta(days={"day": 1, "week": 7, "month": 31, "year": 366}[self.step])
+        following = start + length if self.step in ("day", "week") else (start + length).replace(day=1)
+        return Period(max(start, self.first), min(following - timedelta(days=1), self.last))
+
+
+@dataclass
+class Summary:
+    batches: int = 0
+    captures: int = 0
+    inspected: int = 0
+    missing: int = 0
+    kilometres: float = 0
+    missing_kilometres: float = 0
+    alarms: int = 0
+    confirmed: int = 0
+    dismissed: int = 0
+    unsettled: int = 0
+    field_finds: int = 0
+    drawn_faults: int = 0
+    waits: np.ndarray = field(default_factory=lambda: np.empty(0))
+    groups: list[Group] = field(default_factory=list)
+    designs: dict[int, Design] = field(default_factory=dict)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return estimate(self.inspected, sum(g.count for g in self.groups if g.alarmed), self.groups, self.designs)
+
+    @property
+    def dismissed_share(self) -> Rate:
+        """Of the alarms that are settled."""
+        return proportion(self.dismissed, self.dismissed + self.confirmed)
+
+    @property
+    def coverage(self) -> Rate:
+        return proportion(self.inspected, self.captures + self.missing)
+
+    @property
+    def not_inspected(self) -> int:
+        return self.captures - self.inspected
+
+    @property
+    def audits_drawn(self) -> int:
+        return sum(design.drawn for design in self.designs.values())
+
+    @property
+    def audits_answered(self) -> int:
+        return sum(design.answered for design in self.designs.values())
+
+    @property
+    def audits_unsure(self) -> int:
+        return self.audits_answered - sum(design.told for design in self.designs.values())
+
+    @property
+    def known_misses(self) -> int:
+        return self.field_finds + self.drawn_faults
+
+    @property
+    def alarms_per_batch(self) -> float | None:
+        return self.alarms / self.batches if self.batches else None
+
+    @property
+    def alarms_per_kilometre(self) -> float | None:
+        return self.alarms / self.kilometres if self.kilometres else None
+
+    @property
+    def median_wait(self) -> float | None:
+        """Seconds from an alarm to its first verdict."""
+        return float(np.median(self.waits)) if len(self.waits) else None
+
+    @property
+    def slowest_tenth_wait(self) -> float | None:
+        return float(np.quantile(self.waits, 0.9)) if len(self.waits) else None
+
+
+class _Joined(Aggregate):
+    name = "joined"
+    template = "string_agg(%(expressions)s, ''::bytea)"
+    output_field = BinaryField()
+
+
+def tallies_in(
+    period: Period, scenario: Scenario | None = None, version: ModelVersion | None = None
+) -> QuerySet[Tally]:
+    start, end = period.bounds
+    chosen = {name: value for name, value in (("scenario", scenario), ("model", version)) if value}
+    return Tally.objects.filter(taken_at__gte=start, taken_at__lt=end, **chosen)
+
+
+def _key(by: str, path: str = "") -> Any:
+    if by in ("scenario", "model"):
+        return F(path + by)
+    return Trunc(f"{path}taken_at", by, output_field=DateField())
+
+
+def designs_by(tallies: QuerySet[Tally], by: str) -> dict[Hashable, dict[int, Design]]:
+    rows = tallies.annotate(key=_key(by)).values_list("key", "threshold")
+    designs: dict[Hashable, dict[int, Design]] = defaultdict(dict)
+    for key, setting, *sums in rows.annotate(*map(Sum, _DESIGN_SUMS), Min("least_probability")):
+        designs[key][setting] = Design(*sums)
+    return designs
+
+
+def summarise(tallies: QuerySet[Tally], by: str, label: str = "") -> dict[Any, Summary]:
+    """By "scenario" or "model" (their ids), or by "day", "week", "month" or "year" (their first dates)."""
+    summaries: dict[Any, Summary] = defaultdict(Summary)
+    batches = Count("batch", distinct=True, filter=Q(model__isnull=False))
+    for key, count, *sums in (
+        tallies.annotate(key=_key(by)).values_list("key").annotate(batches, *map(Sum, _TALLY_SUMS))
+    ):
+        vars(summaries[key]).update(zip(_TALLY_SUMS, sums, strict=True), batches=count)
+    for key, designs in designs_by(tallies, by).items():
+        summaries[key].designs = designs
+
+    workloads = Workload.objects.filter(tally__in=tallies, label=label).annotate(key=_key(by, "tally__"))
+    for key, waits, *sums in workloads.values_list("key").annotate(_Joined("waits"), *map(Sum, _WORKLOAD_SUMS)):
+        vars(summaries[key]).update(zip(_WORKLOAD_SUMS, sums, strict=True), waits=np.frombuffer(waits, np.float32))
+
+    outcomes = Outcome.objects.filter(tally__in=tallies, label=label).annotate(key=_key(by, "tally__"))
+    alike = outcomes.values_list("key", "basis", "truth", "alarmed", "tally__threshold")
+    for key, *group in alike.annotate(Sum("count"), Sum("weight"), Sum("squares")):
+        if group[3] in summaries[key].designs:  # else its batch was counted between these queries
+            summaries[key].groups.append(Group(*group))
+    return summaries
+
+
+def labels_in(tallies: QuerySet[Tally]) -> list[str]:
+    """The classes that alarmed or were found."""
+    outcomes = Outcome.objects.filter(tally__in=tallies).exclude(label="")
+    return list(outcomes.order_by("label").values_list("label", flat=True).distinct())
