@@ -9,6 +9,7 @@ import numpy as np
 from inspection.card import Calibration
 
 FLOOR_SHARE = 0.5  # of the threshold
+_SUREST = 0.95  # or one mislabelled "normal" picture could put a probability's threshold out of reach
 _LEAST_SPREAD = 0.05  # of the mean score; a handful of pictures can agree by chance
 
 
@@ -20,7 +21,7 @@ def pictures_needed(rate: float) -> int:
 def calibrate(
     normal: Sequence[float], faulty: Sequence[float], rate: float, natural: float | None = None
 ) -> Calibration:
-    """The threshold for a target false-alarm rate. `natural` is where a classifier's own scores put it."""
+    """The threshold for a target false-alarm rate. `natural` is where scores that are probabilities put it."""
     supported = len(normal) >= pictures_needed(rate)
     if natural is None:
         threshold = _rank_bound(normal, rate) if supported else _extrapolated(normal, rate)
@@ -28,6 +29,8 @@ def calibrate(
         threshold = _between(normal, faulty, natural)
         if supported:
             threshold = max(threshold, _rank_bound(normal, rate))
+        if threshold > _SUREST:
+            threshold, supported = _SUREST, False
     return Calibration(threshold, FLOOR_SHARE * threshold, rate, sorted(normal), supported, sorted(faulty))
 
 
@@ -36,6 +39,11 @@ def shortfall(calibration: Calibration) -> str:
     if calibration.supported:
         return ""
     rate = calibration.target_false_alarm_rate
+    if len(calibration.normal_scores) >= pictures_needed(rate):
+        return (
+            f"A false-alarm rate of {100 * rate:g}% cannot be met: the model is sure of a fault in some held-out "
+            "pictures that are labelled normal. Check their labels."
+        )
     return (
         f"Too few held-out normal pictures to support a false-alarm rate of {100 * rate:g}%: there were "
         f"{len(calibration.normal_scores)} and it takes {pictures_needed(rate)}. The threshold is an estimate."

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -66,10 +65,13 @@ class Decoder:
         return images.read_image(path, self._least_size, self.bits)
 
     def _completed(self, source: Source, frame: Frame) -> Decoded:
-        references = []
+        references: list[Frame] = []
         for path in source.references:
-            with suppress(Unreadable):  # a method that is left with none says so
+            try:
                 references.append(self._reference(path))
+            except Unreadable:
+                if not references:  # a later pass in the baseline's place would hide whatever grew since
+                    break
         frame = replace(frame, references=tuple(references), ignored=source.ignored)
         return Decoded(source, frame, quality.measure(frame))
 

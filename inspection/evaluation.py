@@ -11,6 +11,7 @@ from inspection.findings import Finding, Prediction, Threshold
 from inspection.frames import Source
 from inspection.geometry import Box, area, overlap
 from inspection.lesson import Progress
+from inspection.metrics.summary import paper_metrics
 from inspection.model import Model
 from inspection.rates import auroc, rate
 from inspection.samples import Dataset, Sample
@@ -49,12 +50,14 @@ def evaluate(
     for sample, prediction in predictions(model, dataset):
         results.append((sample, replace(prediction, heat=None, reconstruction=None)))
         report(Progress("Inspecting", len(results), total))
+    threshold = Threshold(model.card.calibration.threshold)
     return {
         "task": model.card.task,
         "method": model.card.method,
         "pictures": total,
         "not_judged": len(dataset.samples) - total,
-        **alarm_metrics(dataset, results, Threshold(model.card.calibration.threshold)),
+        **alarm_metrics(dataset, results, threshold),
+        **paper_metrics(model.card.task, dataset, results, model.card.labels, threshold),
     }
 
 
