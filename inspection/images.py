@@ -24,6 +24,7 @@ MAX_SIDE = 200_000
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 _TOO_LARGE = f"the picture is larger than {MAX_PIXELS:,} pixels, or {MAX_SIDE:,} on one side"
+_CUT_SHORT = "the picture is cut short"
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 
@@ -64,7 +65,7 @@ def read_image(source: Path | BinaryIO, least_size: Callable[[Size], Size] | Non
             image = ImageOps.exif_transpose(image)
         pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_GRAY2RGB) if image.mode == "L" else np.array(image)
         if opened.format == "JPEG" and _ends_in_filler(pixels, orientation):
-            raise Unreadable(Reason.TRUNCATED, "the picture is cut short")
+            raise Unreadable(Reason.TRUNCATED, _CUT_SHORT)
         return Frame(pixels, size, bits=bits)
 
 
@@ -74,8 +75,11 @@ def _opened(source: Path | BinaryIO) -> Iterator[tuple[ImageFile.ImageFile, Bina
     try:
         with ExitStack() as stack:
             stream = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
-            if stream.seek(0, io.SEEK_END) == 0:
+            length = stream.seek(0, io.SEEK_END)
+            if length == 0:
                 raise Unreadable(Reason.EMPTY, "the file is empty")
+            if _cut_short(stream, length):
+                raise Unreadable(Reason.TRUNCATED, _CUT_SHORT)
             image = Image.open(stream, formats=FORMATS)
             if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
                 raise Unreadable(Reason.TOO_LARGE, _TOO_LARGE)
@@ -86,8 +90,22 @@ def _opened(source: Path | BinaryIO) -> Iterator[tuple[ImageFile.ImageFile, Bina
         raise Unreadable(Reason.UNREADABLE, "not a whole JPEG, PNG, TIFF, BMP or WebP picture") from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, OverflowError, cv2.error) as error:
         if "truncated" in str(error).lower():
-            raise Unreadable(Reason.TRUNCATED, "the picture is cut short") from error
+            raise Unreadable(Reason.TRUNCATED, _CUT_SHORT) from error
         raise Unreadable(Reason.UNREADABLE, f"the picture cannot be read: {error}") from error
+
+
+def _cut_short(stream: BinaryIO, length: int) -> bool:
+    """The two cases that Pillow does not name: a short WebP, and a JPEG that ends in space reserved for it."""
+    stream.seek(0)
+    head = stream.read(12)
+    if head[:4] == b"RIFF" and head[8:] == b"WEBP":
+        return length < int.from_bytes(head[4:8], "little") + 8
+    stream.seek(max(0, length - 16))
+    if head[:2] != b"\xff\xd8" or any(stream.read()):
+        return False
+    stream.seek(0)
+    data = stream.read()
+    return data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")  # the last scan has no end marker
 
 
 def _orientation(image: ImageFile.ImageFile) -> int:
@@ -139,7 +157,7 @@ def _decode_deep(image: Image.Image, stream: BinaryIO, bits: int) -> tuple[Image
         flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         values = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), flags)
     if values is None:
-        raise Unreadable(Reason.TRUNCATED, "the picture is cut short")
+        raise Unreadable(Reason.TRUNCATED, _CUT_SHORT)
     bits = 16 if bits == 16 or values.max() > 4095 else 12
     return Image.fromarray((values >> bits - 8).astype(np.uint8)), bits
 
