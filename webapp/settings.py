@@ -1,7 +1,7 @@
 """Settings, all read from the environment. docs/administration.md lists the variables."""
 
 import os
-from datetime import timedelta
+from datetime import time, timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -19,6 +19,10 @@ PUBLIC_URL = (env("WHEELTAPPER_URL") or "http://127.0.0.1:8000").rstrip("/")
 DEMO = env("WHEELTAPPER_DEMO") == "1"
 REDIS_URL = env("REDIS_URL", "")
 LEASE = timedelta(seconds=float(env("WHEELTAPPER_LEASE_SECONDS") or 15))
+SHIFT_STARTS = sorted(
+    time.fromisoformat(start.strip().zfill(5))
+    for start in (env("WHEELTAPPER_SHIFTS") or "06:00,14:00,22:00").split(",")
+)
 
 DEBUG = False
 SECRET_KEY = env("WHEELTAPPER_SECRET_KEY", "")

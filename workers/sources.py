@@ -1,16 +1,20 @@
 """Brings stored captures and models to this host, in the form that the vision library takes."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from django.core.files.storage import default_storage
+from PIL import Image
 
 from inspection.errors import InputError
 from inspection.frames import Source
+from inspection.images import Unreadable, read_image
 from inspection.model import Model
 from webapp.captures.models import Capture
+from webapp.defects.places import turned
 from webapp.scenarios.models import ModelVersion
 from webapp.storage import local_path
 from workers.heartbeat import Heartbeat
@@ -46,10 +50,20 @@ class Fetcher(ExitStack):
     def original(self, capture: Capture) -> Path:
         return self.path(capture.original.file_name, capture.name)
 
+    def _reference(self, reference: Capture, capture: Capture) -> Path:
+        """From above or below, a car that passed the other way round is upside down."""
+        path = self.original(reference)
+        if turned(reference) == turned(capture):
+            return path
+        copy = Path(self.enter_context(NamedTemporaryFile()).name)  # noqa: SIM115
+        with suppress(Unreadable):  # the empty copy is then an unreadable reference, as the original is
+            Image.fromarray(read_image(path).pixels[::-1, ::-1]).save(copy, "BMP")
+        return copy
+
     def source(self, capture: Capture, references: Sequence[Capture], span: Sequence[float] | None) -> Source:
         return Source(
             self.original(capture),
-            references=tuple(map(self.original, references)),
+            references=tuple(self._reference(reference, capture) for reference in references),
             ignored=capture.camera.ignored_outlines if capture.camera else (),
             span=(span[0], span[1]) if span else None,
         )

@@ -1,15 +1,39 @@
-"""Chooses the clean passes that an exterior capture is compared with."""
+"""Other pictures of a capture's place, and the clean passes that an exterior capture is compared with."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from webapp.captures.models import Capture
 from webapp.captures.reasons import Reason
 from webapp.defects.models import Defect
+from webapp.defects.places import turned
 from webapp.scenarios.models import Task
 from webapp.triage.clean import passed_clean
 from webapp.triage.models import Decision, Verdict
 
 RECENT = 4
+LONGEST_PICTURE = 100.0  # metres of line; bounds the search for the pictures that show a place
+
+
+def same_place(capture: Capture, start_m: float | None = None, end_m: float | None = None) -> QuerySet[Capture] | None:
+    """Its scenario's captures of its place on the car, or of the middle of these metres. None if it has no place."""
+    camera, track = capture.camera, capture.batch.track_id
+    if camera is None:
+        return None
+    alike = Capture.objects.filter(camera__scenario=camera.scenario_id, camera__view=camera.view)
+    if capture.car_id and not camera.scenario.on_track and start_m is None:
+        return alike.filter(car=capture.car_id, end=capture.end, side=capture.side, shot=capture.shot)
+    start_m, end_m = (capture.start_m, capture.end_m) if start_m is None else (start_m, end_m)
+    if track is None or start_m is None or end_m is None:
+        return None
+    at = (start_m + end_m) / 2
+    showing = alike.filter(Q(start_m__lte=at, end_m__gte=at) | Q(start_m__gte=at, end_m__lte=at), batch__track=track)
+    if not camera.scenario.on_track:
+        return showing
+    # On a run the other way, the camera on the other side sees this rail.
+    same_way = Q(start_m__gt=F("end_m")) if turned(capture) else Q(start_m__lte=F("end_m"))
+    facing = ~Q(camera__side__in=["", camera.side]) if camera.side else Q(camera=camera)
+    showing = showing.filter(same_way & Q(camera=camera) | ~same_way & facing)
+    return showing.filter(start_m__range=(at - LONGEST_PICTURE, at + LONGEST_PICTURE))
 
 
 def earlier_clean_passes(capture: Capture) -> QuerySet[Capture]:

@@ -14,7 +14,6 @@ from webapp.captures.models import Batch, Capture, Status
 from webapp.captures.reasons import Reason
 from webapp.inspections.models import Finding, Inspection, Overlay
 from webapp.jobs.models import Job
-from webapp.rates.models import recount
 from webapp.scenarios.models import Threshold
 from webapp.triage.raising import raise_alarms
 
@@ -124,7 +123,6 @@ def _save(inspections: list[Inspection]) -> None:
     Capture.objects.filter(inspection__in=inspections).update(
         **{field: Subquery(own.values(field)) for field in ("status", "reason", "score")}
     )
-    recount([inspections[0].capture.batch_id])
 
 
 def _findings(inspection: Inspection, prediction: Prediction) -> list[Finding]:

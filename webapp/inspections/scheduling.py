@@ -11,7 +11,6 @@ from webapp.captures.reasons import Reason
 from webapp.inspections.models import Inspection
 from webapp.jobs.models import Job, Queue
 from webapp.jobs.wakeups import wake_on_commit
-from webapp.rates.models import recount
 
 CHUNK = 32  # pictures in a job: a full batch for a GPU, and a second or two on a CPU
 SPAN = 20.0  # seconds of video in a job
@@ -63,5 +62,4 @@ def inspect_again(captures: QuerySet[Capture]) -> int:
     chosen = chosen.exclude(reason=Reason.STUCK_CAMERA).exclude(batch__kind=Batch.Kind.TEACHING)
     again = Capture.objects.filter(pk__in=list(chosen.values_list("pk", flat=True)))
     again.update(status=Status.WAITING, reason="", score=None, inspection=None)
-    recount(again.values_list("batch", flat=True).distinct())
     return schedule(again)

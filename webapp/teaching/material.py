@@ -13,6 +13,7 @@ from inspection.samples import Region
 from webapp.captures.models import Batch, Capture
 from webapp.captures.reasons import Reason
 from webapp.defects.models import Defect
+from webapp.defects.places import turned
 from webapp.inspections.models import Finding
 from webapp.scenarios.models import Scenario, Task
 from webapp.triage.clean import passed_clean
@@ -129,7 +130,7 @@ def _apart(regions: list[Region], others: list[Region]) -> list[Region]:
 def _group(capture: Capture, scenario: Scenario) -> str:
     """Pictures that are near-copies of each other share a group."""
     if capture.car_id and scenario.task == Task.EXTERIOR:
-        return f"car {capture.car_id} {capture.end} {capture.side} {capture.shot}"
+        return f"car {capture.car_id} {capture.end} {capture.side} {capture.shot} {turned(capture)}"
     if capture.car_id and not scenario.on_track:
         return f"car {capture.car_id}"
     if capture.start_m is not None and capture.batch.kind == Batch.Kind.RUN:

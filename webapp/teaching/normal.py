@@ -7,8 +7,8 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from webapp.accounts.models import User
 from webapp.captures.models import Batch, Capture
 from webapp.scenarios.models import Scenario
-from webapp.triage.clean import doubted
-from webapp.triage.models import Decision, Verdict
+from webapp.triage.models import Verdict
+from webapp.triage.verdicts import pass_all_clean
 
 OFFERED = 30
 
@@ -33,16 +33,9 @@ def offered_batches(scenario: Scenario) -> QuerySet[Batch]:
 def choose_normal_batches(scenario: Scenario, batches: Collection[int], by: User) -> None:
     """Makes these the scenario's normal batches. A picture with a fault or an unsettled alarm is never included."""
     withdraw(_choices(scenario).exclude(capture__batch__in=batches), by)
-    pictures = Capture.objects.filter(batch__in=batches, camera__scenario=scenario, original__width__isnull=False)
-    fresh = pictures.exclude(doubted()).exclude(labelling__has_fault=True)
-    Verdict.objects.bulk_create(
-        Verdict(capture_id=capture, decision=Decision.CLEAN, source=Verdict.Source.TEACHING, by=by)
-        for capture in fresh.exclude(pk__in=_choices(scenario).values("capture")).values_list("pk", flat=True)
-    )
+    pictures = Capture.objects.filter(batch__in=batches, camera__scenario=scenario)
+    pass_all_clean(pictures.exclude(labelling__has_fault=True), by, Verdict.Source.TEACHING)
 
 
 def withdraw(verdicts: QuerySet[Verdict], by: User) -> None:
-    Verdict.objects.bulk_create(
-        Verdict(capture_id=old.capture_id, decision=Decision.UNDONE, source=old.source, replaces=old, by=by)
-        for old in verdicts
-    )
+    Verdict.objects.bulk_create(verdict.undoing(by) for verdict in verdicts)

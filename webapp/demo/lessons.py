@@ -1,0 +1,65 @@
+"""Teaches the demo's scenarios through the queue, from rendered scenes and on short schedules."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from inspection.scenes import Scene, bogie, exterior, fastener, pantograph, trough
+from inspection.scenes.export import write_scene
+from webapp.captures.models import Batch
+from webapp.demo.batches import Sender, Shot
+from webapp.intake.receiving import Placement, Terms
+from webapp.scenarios.models import Camera
+from webapp.teaching.runs import add_labelled_set, start_teaching
+
+BOGIE_PICTURES = 50
+LABELLED_PICTURES = 36
+# camera -> its scenes, their view, and the training steps
+LABELLED: dict[str, tuple[ModuleType, str, int]] = {
+    "car-side-left": (exterior, "side", 120),
+    "car-roof": (exterior, "roof", 120),
+    "pantograph": (pantograph, "roof", 120),
+    "fasteners-ballast": (fastener, "ballast", 120),
+    "fasteners-slab": (fastener, "slab", 120),
+    "trough": (trough, "trough", 120),
+}
+
+
+def teach_bogies(sender: Sender) -> None:
+    for name, view in (("bogie-bottom", "bottom"), ("bogie-side-left", "side")):
+        camera = Camera.objects.get(name=name)
+        if not camera.scenario.runs.exists():
+            places = range(BOGIE_PICTURES)
+            shots = (Shot(f"{place + 1}.jpg", Placement(camera.pk), bogie.render(view, place, 0)) for place in places)
+            batch = sender.send(Terms(name=f"Normal bogie {view}s, rendered", kind=Batch.Kind.TEACHING), shots)
+            start_teaching(camera.scenario, sender.by, [batch.pk])
+
+
+def teach_the_rest(sender: Sender) -> None:
+    baseline = sender.baseline()
+    for name, (scenes, view, steps) in LABELLED.items():
+        scenario = Camera.objects.get(name=name).scenario
+        if scenario.runs.exists():
+            continue
+        with TemporaryDirectory() as folder:
+            for path, scene in _labelled(scenes, view):
+                write_scene(scene, Path(folder, "set", path))
+            archive = Path(shutil.make_archive(f"{folder}/set", "zip", f"{folder}/set"))
+            add_labelled_set(scenario, SimpleUploadedFile("rendered-scenes.zip", archive.read_bytes()), sender.by)
+        start_teaching(scenario, sender.by, [baseline.pk] if scenes is exterior else None, steps=steps)
+
+
+def _labelled(scenes: ModuleType, view: str) -> Iterator[tuple[str, Scene]]:
+    faults = scenes.FAULTS
+    if scenes is exterior:  # a folder is a car, and its first pass the baseline
+        for place in range(LABELLED_PICTURES // 3):
+            for shot, fault in enumerate((None, None, faults[place % len(faults)])):
+                yield f"car-{place}/{shot}.jpg", scenes.render(view, place, shot, fault)
+    else:
+        for place in range(LABELLED_PICTURES):
+            fault = faults[place // 3 % len(faults)] if place % 3 else None
+            yield f"place-{place}.jpg", scenes.render(view, place, place, fault)
