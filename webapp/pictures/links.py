@@ -10,3 +10,7 @@ def picture_url(
     """With a box, the picture is a close-up with the box drawn. In templates: `{% picture_url id box=... %}`."""
     query = {"side": side, "box": box and ",".join(f"{edge:.0f}" for edge in box), "time": time}
     return f"{reverse('pictures:picture', args=[capture])}?{urlencode({k: v for k, v in query.items() if v})}"
+
+
+def clip_url(capture: int, start: float, end: float) -> str:
+    return f"{reverse('pictures:clip', args=[capture])}?start={start:.3f}&end={end:.3f}"
