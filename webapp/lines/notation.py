@@ -10,6 +10,7 @@ from inspection.errors import InputError
 
 CHAIN = 20.1168
 MILE = 80 * CHAIN
+FARTHEST = 1e8  # metres
 Unit = Literal["km", "m", "miles", "chains", "yards"]
 _METRES: dict[Unit, float] = {"km": 1000, "m": 1, "miles": MILE, "chains": CHAIN, "yards": 0.9144}
 _WORDS: dict[Unit, str] = {

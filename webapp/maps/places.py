@@ -38,7 +38,7 @@ def place(thing: "Placed") -> str:
     """Such as "Car 0101 · A end · Left · Bogie side" or "North line · Up · K12+300"."""
     capture = _capture(thing)
     words = []
-    if _on_car(capture):
+    if _on_car(thing):
         words += [_("Car %(number)s") % {"number": capture.car}, place_on_car(capture)]
     if (track := capture.batch.track) and (span := _span(thing)):
         low, high = span
@@ -54,25 +54,30 @@ def place_url(thing: "Placed") -> str:
     capture = _capture(thing)
     if (track := capture.batch.track) and (span := _span(thing)):
         return line_url(track, *span)
-    if capture.car and _on_car(capture):
+    if capture.car and _on_car(thing):
         return f"{capture.car.get_absolute_url()}?pass={capture.batch_id}"
     return capture.batch.get_absolute_url()
 
 
-def line_url(track: Track, start_m: float, end_m: float) -> str:
-    """The kilometre map of a stretch, with some line to either side."""
+def line_url(track: Track, start_m: float, end_m: float, **choices: int) -> str:
+    """The kilometre map of a stretch, with some line to either side. `run` shows one run alone."""
+    query = {"track": track.pk, **window_around(start_m, end_m), **choices}
+    return f"{track.line.get_absolute_url()}?{urlencode(query)}"
+
+
+def window_around(start_m: float, end_m: float) -> dict[str, float]:
     low, high = sorted((start_m, end_m))
-    margin = max(10, (high - low) / 10)
-    window = {"track": track.pk, "start": round(low - margin, 1), "end": round(high + margin, 1)}
-    return f"{track.line.get_absolute_url()}?{urlencode(window)}"
+    margin = max(6, (high - low) / 20)
+    return {"start": round(low - margin, 1), "end": round(high + margin, 1)}
 
 
 def _capture(thing: "Placed") -> Capture:
     return thing if isinstance(thing, Capture) else thing.capture
 
 
-def _on_car(capture: Capture) -> bool:
-    return capture.car_id is not None and not (capture.camera and capture.camera.scenario.on_track)
+def _on_car(thing: "Placed") -> bool:
+    seen_by = thing.camera if isinstance(thing, Capture) else thing
+    return _capture(thing).car_id is not None and not (seen_by and seen_by.scenario.on_track)
 
 
 def _span(thing: "Placed") -> tuple[float, float] | None:

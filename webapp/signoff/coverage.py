@@ -13,7 +13,7 @@ from django.db.models import Count, Q, QuerySet
 
 from webapp.captures.models import Batch, BatchCar
 from webapp.defects.models import Defect, DefectQuerySet
-from webapp.fleet.models import Side
+from webapp.fleet.models import Car, Side
 from webapp.intake.models import Awaited, Sheet
 from webapp.scenarios.models import Camera, Task
 from webapp.signoff.fates import IGNORED, INSPECTED, MISSING, fate_name, fate_state, unseen
@@ -40,6 +40,11 @@ class View:
     @property
     def seen(self) -> State:
         return worst([fate_state(fate) for fate in self.fates])
+
+    @property
+    def name(self) -> str:
+        view = self.camera.get_view_display()
+        return f"{view} · {Side(self.side).label}" if self.side else view
 
     @property
     def missing(self) -> int:
@@ -69,6 +74,13 @@ class CarCoverage:
     @property
     def gaps(self) -> list[View]:
         return [view for view in self.views if view.seen != State.CLEAR]
+
+    @property
+    def car(self) -> Car:
+        return self.seat.car
+
+    def view_of(self, camera: Camera) -> View | None:
+        return next((view for view in self.views if view.camera == camera), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,10 +187,14 @@ class Coverage:
         return sum(high - low for low, high, _fate in topmost(missing, *self.extent)) if self.extent else 0
 
     @property
+    def incomplete(self) -> bool:
+        """Something that was expected has not arrived."""
+        return any((self.missing_pictures, self.missing_metres, self.silent_cameras, self.awaited, self.unread_sheets))
+
+    @property
     def seen(self) -> State:
         """The state that the pictures alone would give."""
-        missing = self.missing_pictures, self.missing_metres, self.silent_cameras, self.awaited, self.unread_sheets
-        if not self.batch.completed_at or any(missing):
+        if not self.batch.completed_at or self.incomplete:
             return State.NOT_INSPECTED
         return worst([fate_state(fate) for fate in self.fates])
 

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from webapp.captures.models import Batch
@@ -29,6 +30,11 @@ class SignOff(models.Model):
 
     def __str__(self) -> str:
         return f"{self.batch}: {self.get_decision_display()}"
+
+    @property
+    def why(self) -> str:
+        """A person's reason as they wrote it, or the system's in the reader's language."""
+        return self.reason if self.by_id else gettext(self.reason)
 
 
 class Tally(models.Model):

@@ -16,7 +16,8 @@ from webapp.signoff.models import SignOff
 from webapp.signoff.obstacles import Obstacle, faults_stamp, obstacles
 from webapp.trail.models import record
 
-_ACTIONS: dict[str, str] = {
+LONGEST_REASON = 2000
+SIGNED: dict[str, str] = {
     SignOff.Decision.RELEASED: gettext_noop("Released a batch"),
     SignOff.Decision.HELD: gettext_noop("Held a batch"),
 }
@@ -54,7 +55,8 @@ def sign_off(
     batch.state = decision
     batch.save(update_fields=["state"])
     counts = {each.kind.value: each.count for each in outstanding}
-    record(by, _ACTIONS[decision], batch, reason=reason, **counts)
+    acknowledge(by, batch)
+    record(by, SIGNED[decision], batch, reason=reason, **counts)
     return batch.signoffs.create(decision=decision, by=by, reason=reason, outstanding=counts, at=at or timezone.now())
 
 

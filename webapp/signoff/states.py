@@ -17,6 +17,11 @@ class State(models.TextChoices):
     def tone(self) -> str:
         return {"faulty": "fault", "alarm": "alarm", "clear": "clear"}.get(self.value, "unknown")
 
+    @property
+    def short(self) -> str:
+        """For a small space."""
+        return str(_("Partly inspected") if self == State.PARTLY else self.label)
+
 
 def state_of(*, defects: int, alarms: int, seen: State) -> State:
     """`seen` is the state that the pictures alone would give."""

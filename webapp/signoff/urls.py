@@ -1,4 +1,9 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
+
+from webapp.signoff import views
 
 app_name = "signoff"
-urlpatterns: list[URLPattern | URLResolver] = []
+urlpatterns = [
+    path("batches/<int:pk>/sign-off/", views.signoff, name="signoff"),
+    path("batches/<int:pk>/sign-off/acknowledge/", views.acknowledged, name="acknowledge"),
+]
