@@ -66,7 +66,7 @@ class Trough(Method):
         settings = {"backbones": [MOBILENET, DINO], "least_cover": least_cover(samples, dataset.labels)}
         method = cls(dict(dataset.labels), settings, lesson.device, pretrained=True)
         shape = input_shape(tuple(np.median([picture_size(sample.path) for sample in samples[:500]], 0)), SIDE)
-        count = min(max(lesson.steps or STEPS, 16), MOST_VIEWS)
+        count = min(max(round(0.8 * (lesson.steps or STEPS)), 16), MOST_VIEWS)
         views = _views(allot(samples, count, generator), list(dataset.labels), shape, generator)
         head = method.network.head
         bank = Bank(method.network.features, views, count, lesson, "Studying the pictures")

@@ -46,13 +46,21 @@ def _pixels(results: Results, labels: Mapping[str, bool], dataset: Dataset) -> d
     return segmentation_metrics(total, names)
 
 
+def _is_change(label: str) -> bool:
+    return class_key(label) != "moving" and not class_key(label).startswith(PART)
+
+
 def _changes(results: Results) -> dict[str, Any]:
     """Each labelled change against the finding that fits it best."""
     pairs: Counter[tuple[str, str]] = Counter()
     for sample, prediction in results:
         for region in sample.regions:
-            if class_key(region.label) != "moving" and not class_key(region.label).startswith(PART):
-                near = [f for f in prediction.findings if overlap(f.box, region.box) >= _ON_THE_CHANGE]
+            if _is_change(region.label):
+                near = [
+                    f
+                    for f in prediction.findings
+                    if _is_change(f.label) and overlap(f.box, region.box) >= _ON_THE_CHANGE
+                ]
                 fits = [iou(finding.box, region.box) for finding in near]
                 pairs[region.label, near[int(np.argmax(fits))].label if near else NOT_FOUND] += 1
     found = sum(count for (_, label), count in pairs.items() if label != NOT_FOUND)

@@ -16,7 +16,7 @@ from inspection.networks.trunk import Neck, convolution
 
 WIDTH = 48
 SAME_OBJECT = 0.35  # IoU
-_CANDIDATES = 400
+_CELLS_AN_OBJECT = 30
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def decode(output: np.ndarray, least: float, most: int, stride: int = 8) -> list
     cells = _cell_centres(output.shape[0], output.shape[1], stride)
     output = output.reshape(len(cells), -1)
     quality = 1 / (1 + np.exp(-output[:, 0].clip(-30, 30)))
-    order = np.argsort(-quality, kind="stable")[: min(_CANDIDATES * most // 20, int((quality >= least).sum()))]
+    order = np.argsort(-quality, kind="stable")[: min(_CELLS_AN_OBJECT * most, int((quality >= least).sum()))]
     reach = np.exp(output[order, 1:5].clip(max=7)) * stride
     boxes = np.concatenate([cells[order] - reach[:, :2], cells[order] + reach[:, 2:]], 1)
     quality, logits = quality[order], output[order, 5:]

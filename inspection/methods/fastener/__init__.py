@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +33,8 @@ UNUSUAL = "unusual"
 NOT_FOUND = "expected, not found"
 BLOCKS = (6, 12)
 WORTH_A_LOOK = 0.2  # the first stage's quality from which the second is asked
+LAST_RESORT = 0.06  # the same for a frame's best candidate
+FIRM = 0.7  # the confidence from which a fastener says where its neighbours should be
 GAP_SCORE = 0.9
 
 
@@ -47,7 +48,8 @@ class Fastener(Method):
         self.layouts = [Layout(**layout) for layout in settings["layouts"]]
         trunk = Trunk((4, 8, 16), BLOCKS, pretrained)
         self.locator = Locator(trunk, len(self.names), settings["side"]).to(device).eval()
-        self.reader = states.StateReader(trunk, len(self.names), settings["outlines"]).to(device).eval()
+        self.reader = states.StateReader(trunk, len(self.names), settings["outlines"], settings["tokens"])
+        self.reader.to(device).eval()
 
     @classmethod
     def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
@@ -61,6 +63,7 @@ class Fastener(Method):
             "backbones": [MOBILENET, DINO],
             "classes": list(taught),
             "side": choose_side([sample for sample in samples if sample.regions]),
+            "tokens": states.choose_tokens(len(regions) / len(samples)),
             "outlines": any(region.outline for region in regions),
             "layouts": [asdict(layout) for layout in learn_layouts(pictures)],
             # Where the classes are marks on a rail and clean pictures were taught, finding nothing is a result.
@@ -102,27 +105,30 @@ class Fastener(Method):
         locate, read = self._runners
         inputs = [fitted(frame.pixels, input_shape(frame.size, self.locator.side)) for frame in frames]
         found = [
-            list(_in_original(decode(output, WORTH_A_LOOK, MOST_BOXES), pixels, frame.size))
+            list(_candidates(output, pixels, frame.size))
             for frame, pixels, (output,) in zip(frames, inputs, by_shape(locate, inputs), strict=True)
         ]
         crops = [states.cut(frame, box) for frame, each in zip(frames, found, strict=True) for box, _ in each]
         readings = iter(by_shape(read, crops))
         return [
-            self._prediction(
-                frame,
-                [self._judge(*one, *reading) for one, reading in zip(each, islice(readings, len(each)), strict=True)],
-            )
+            self._prediction(frame, [self._judge(*one, rank == 0, *next(readings)) for rank, one in enumerate(each)])
             for frame, each in zip(frames, found, strict=True)
         ]
 
     def _judge(
-        self, box: Box, detection: Detection, logits: np.ndarray, unusual: np.ndarray, inside: np.ndarray | None = None
+        self,
+        box: Box,
+        detection: Detection,
+        best: bool,
+        logits: np.ndarray,
+        unusual: np.ndarray,
+        inside: np.ndarray | None = None,
     ) -> tuple[str, list[Finding]]:
         """The taught class that an object is nearest to, and its findings, of which the first is the verdict.
 
         A sound fastener also gets a fault finding of low confidence, so that a lower threshold can be replayed.
         """
-        there = _presence(detection.quality, float(np.logaddexp.reduce(logits[:-1]) - logits[-1]))
+        there = _presence(detection.quality, float(np.logaddexp.reduce(logits[:-1]) - logits[-1]), best)
         evidence = logits[:-1] + 0.3 * np.log(detection.classes + 1e-3)
         chances = np.exp(evidence - np.logaddexp.reduce(evidence))
         outline = () if inside is None else states.outline(inside, box)
@@ -141,25 +147,26 @@ class Fastener(Method):
 
     def _prediction(self, frame: Frame, objects: Sequence[tuple[str, list[Finding]]]) -> Prediction:
         findings = [finding for _, each in objects for finding in each if finding.fault or finding.confidence >= SURE]
-        located = [(name, verdict.box) for name, (verdict, *_) in objects if verdict.confidence >= SURE]
+        located = [(name, verdict) for name, (verdict, *_) in objects if verdict.confidence >= SURE]
         for layout in self.layouts:
-            gaps = layout.gaps(_shares([box for name, box in located if name in layout.labels], frame.size))
+            own = [verdict for name, verdict in located if name in layout.labels]
+            firm = np.array([verdict.confidence >= FIRM for verdict in own], bool)
+            gaps = layout.gaps(_shares([verdict.box for verdict in own], frame.size), firm)
             boxes = (gaps * np.tile(frame.size, 2)).tolist()
             findings += [Finding(NOT_FOUND, GAP_SCORE, tuple(box), confidence=0.0) for box in boxes]
         return Prediction(findings, Reason.PART_NOT_FOUND if self.settings["always_present"] and not located else None)
 
 
-def _presence(quality: float, objectness: float) -> float:
+def _presence(quality: float, objectness: float, best: bool) -> float:
     """The chance that an object is there. The close look may sway the first stage's doubts but not its certainties,
     because a fastener in a state nobody taught can look like no fastener at all."""
-    odds = math.log(quality / max(1 - quality, 1e-3)) + 0.4 + min(max(objectness / 4, -0.7), 0.7)
+    odds = math.log(quality / max(1 - quality, 1e-3)) + min(max(0.7 * (objectness - 1.5), -0.3), 3.0 if best else 1.0)
     return 1 / (1 + math.exp(-odds))
 
 
-def _in_original(
-    detections: Sequence[Detection], pixels: np.ndarray, size: tuple[int, int]
-) -> Iterator[tuple[Box, Detection]]:
-    for detection in detections:
+def _candidates(output: np.ndarray, pixels: np.ndarray, size: tuple[int, int]) -> Iterator[tuple[Box, Detection]]:
+    """What the first stage saw in these pixels, the best first, with boxes in the original of this size."""
+    for detection in decode(output, WORTH_A_LOOK, MOST_BOXES) or decode(output, LAST_RESORT, 1):
         x0, y0, x1, y1 = (detection.box.reshape(2, 2) * size / pixels.shape[1::-1]).clip(0, size).ravel().tolist()
         yield (x0, y0, x1, y1), detection
 

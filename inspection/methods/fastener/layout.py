@@ -27,9 +27,10 @@ class Layout:
     rectangular: bool  # three corners of a rectangle always have the fourth
     fewest: int  # in a picture
 
-    def gaps(self, boxes: np.ndarray) -> np.ndarray:
-        """The boxes of the places that should hold a fastener and do not."""
-        places = [_stepped(boxes, np.array(step)) for step in self.steps] + [_cornered(boxes)] * self.rectangular
+    def gaps(self, boxes: np.ndarray, firm: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The boxes of the places that should hold a fastener and do not. Only the `firm` ones imply neighbours."""
+        sure = boxes[firm]
+        places = [_stepped(sure, np.array(step)) for step in self.steps] + [_cornered(sure)] * self.rectangular
         gaps = _vacant(np.concatenate([np.zeros((0, 4)), *places]), boxes)
         # Nothing says where the others should be, so the whole picture is in question.
         return np.array([[0.0, 0.0, 1.0, 1.0]]) if 0 < len(boxes) < self.fewest and not len(gaps) else gaps
@@ -123,4 +124,4 @@ def _vacant(places: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 def _holds(places: Sequence[np.ndarray], sets: Sequence[np.ndarray]) -> bool:
     broken = [len(_vacant(expected, boxes)) > 0 for expected, boxes in zip(places, sets, strict=True) if len(expected)]
-    return len(broken) >= FEWEST_PICTURES and sum(broken) <= MOST_EXCEPTIONS * len(broken)
+    return len(broken) >= max(FEWEST_PICTURES, len(sets) / 2) and sum(broken) <= MOST_EXCEPTIONS * len(broken)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import nn
-from torch.nn import functional
 
 from inspection.geometry import area, corners
 from inspection.images import picture_size, read_image
@@ -14,16 +13,17 @@ from inspection.lesson import Lesson
 from inspection.networks.bank import Bank
 from inspection.networks.detection import Boxes, DetectionHead
 from inspection.networks.training import seeded
-from inspection.networks.trunk import Shape, Trunk, input_shape
+from inspection.networks.trunk import GRID, Shape, Trunk, input_shape, resized
 from inspection.networks.views import allot, backdrop, moved, placement, relit, warped
 from inspection.samples import Region, Sample
 
-STEPS = 700
+STEPS = 1100
+MOST_VIEWS = 700
 SMALL_OBJECT = 36  # pixels a side that the smaller objects are given
-LEAST_SIDE, MOST_SIDE = 192, 640
+LEAST_SIDE, MOST_SIDE = 224, 640
 WINDOW = 256  # pixels a side of a view that one training step sees
-_TOKENS = 144  # DINOv2 helps where a few objects fill the frame, and costs too much where they are small
-_VIEW_PIXELS = 150_000_000  # in all views together
+TOKENS = 196
+_VIEW_PIXELS = 200_000_000  # in all views together
 
 
 def choose_side(samples: Sequence[Sample]) -> int:
@@ -36,14 +36,17 @@ class Locator(nn.Module):
     def __init__(self, trunk: Trunk, classes: int, side: int) -> None:
         super().__init__()
         self.trunk, self.side = trunk, side
-        self.tokens = _TOKENS if side == LEAST_SIDE else 0
-        channels = trunk.channels(self.tokens)[1:]
-        self.head = DetectionHead(channels if self.tokens else [*channels, channels[-1]], classes)
+        self.windowed = side > 1.25 * WINDOW
+        self.head = DetectionHead(trunk.channels(TOKENS)[1:], classes)
 
     def features(self, pixels: torch.Tensor) -> list[torch.Tensor]:
-        """(n, h, w, 3) uint8 -> maps from stride 8 down. A pooled one lets the head see the ends of a sleeper."""
-        maps = self.trunk(pixels, self.tokens)[1:]
-        return maps if self.tokens else [*maps, functional.avg_pool2d(maps[-1], 2)]
+        """(n, h, w, 3) uint8 -> maps from stride 8 down."""
+        if not self.windowed:
+            return self.trunk(pixels, TOKENS)[1:]
+        # A window must cut every map at the same place, so DINOv2's is put on the grid too.
+        grid = [int(side) // GRID for side in pixels.shape[1:3]]
+        _, *maps, meaning = self.trunk(pixels, min(TOKENS, math.prod(grid)))
+        return [*maps, resized(meaning, grid)]
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         return self.head(self.features(pixels))
@@ -52,12 +55,12 @@ class Locator(nn.Module):
         generator = seeded(lesson)
         sizes = np.array([picture_size(sample.path) for sample in samples[:500]])
         shape = input_shape(tuple(np.median(sizes, 0)), self.side)
-        count = min(max(lesson.steps or STEPS, 16), STEPS, _VIEW_PIXELS // math.prod(shape))
+        count = min(max(round(0.7 * (lesson.steps or STEPS)), 16), MOST_VIEWS, _VIEW_PIXELS // math.prod(shape))
         views = _views(allot(samples, count, generator), names, shape, generator)
         bank = Bank(self.features, views, count, lesson, "Studying the frames")
 
         def loss(maps: list[torch.Tensor], targets: list[Boxes]) -> torch.Tensor:
-            return self.head.loss(*_windows(maps, targets, shape))
+            return self.head.loss(*_windows(maps, targets, shape)) if self.windowed else self.head.loss(maps, targets)
 
         bank.teach(self.head, loss, lesson, STEPS, "Learning to find them")
 
@@ -65,8 +68,6 @@ class Locator(nn.Module):
 def _windows(maps: list[torch.Tensor], targets: list[Boxes], shape: Shape) -> tuple[list[torch.Tensor], list[Boxes]]:
     """A window of each large view, most often around an object, so that a step's cost does not grow with the frame."""
     view = np.array(shape[::-1])
-    if view.prod() <= 1.3 * WINDOW**2:
-        return maps, targets
     window = np.minimum(view, WINDOW)
     pieces, placed = [], []
     for row, boxes in enumerate(targets):
@@ -77,7 +78,7 @@ def _windows(maps: list[torch.Tensor], targets: list[Boxes], shape: Shape) -> tu
                 boxes.corners[int(pick * len(boxes.corners))].reshape(2, 2).mean(0)
                 + window * (np.array(offset) - 0.5) / 2
             )
-        start = (np.clip(middle - window / 2, 0, view - window) / 32).round().astype(int) * 32
+        start = (np.clip(middle - window / 2, 0, view - window) / GRID).round().astype(int) * GRID
         cuts = [np.concatenate([start, start + window]) * each.shape[3] // view[0] for each in maps]
         pieces.append(
             [each[row, :, y0:y1, x0:x1].permute(1, 2, 0) for each, (x0, y0, x1, y1) in zip(maps, cuts, strict=True)]

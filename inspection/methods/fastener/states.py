@@ -26,9 +26,8 @@ from inspection.samples import Region, Sample
 
 STEPS = 500
 CROP = 128  # pixels a side
-CONTEXT = 1.33  # the crop's side as a multiple of the box's, which leaves a margin of one token
-TOKENS = 64
-MOST_CROPS = 1100
+CONTEXT = 1.36  # the crop's side as a multiple of the box's, which leaves a margin of about one token
+MOST_CROPS = 1200
 _MASK = CROP // 2
 _HIDDEN = 128
 
@@ -40,18 +39,23 @@ class Crop:
     mask: np.ndarray  # (_MASK, _MASK) uint8
 
 
+def choose_tokens(objects_a_frame: float) -> int:
+    """Where there are many, each is small, and a coarser look loses nothing."""
+    return 64 if objects_a_frame <= 5 else 36
+
+
 class StateReader(nn.Module):
-    def __init__(self, trunk: Trunk, classes: int, outlines: bool) -> None:
+    def __init__(self, trunk: Trunk, classes: int, outlines: bool, tokens: int) -> None:
         super().__init__()
-        self.trunk = trunk
-        fine, coarse, _, meaning = trunk.channels(TOKENS)
+        self.trunk, self.tokens = trunk, tokens
+        fine, coarse, _, meaning = trunk.channels(tokens)
         self.head = _StateHead(meaning, classes + 1)
         self.outliner = SegmentationHead([fine, coarse, meaning], 2) if outlines else None
         self.novelty = Novelty(meaning)
 
     def features(self, crops: torch.Tensor) -> list[torch.Tensor]:
         """(n, CROP, CROP, 3) uint8 -> the maps that the heads need; the last is DINOv2's."""
-        fine, coarse, _, meaning = self.trunk(crops, TOKENS)
+        fine, coarse, _, meaning = self.trunk(crops, self.tokens)
         return [fine, coarse, meaning] if self.outliner else [meaning]
 
     def forward(self, crops: torch.Tensor) -> list[torch.Tensor]:
@@ -140,7 +144,7 @@ def outline(inside: np.ndarray, box: Box) -> Outline:
 def _crops(
     samples: Sequence[Sample], names: Sequence[str], count: int, generator: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, Crop]]:
-    """Rare states get more than their share, and a seventh of the crops show no object."""
+    """Rare states get more than their share, and a fifth of the crops show no object."""
     objects = [(sample, region) for sample in samples for region in sample.regions]
     totals = Counter(region.label for _, region in objects)
     shares = spread(np.array([totals[region.label] ** -0.6 for _, region in objects]), count, generator)
@@ -149,7 +153,7 @@ def _crops(
         for _ in range(share):
             if frame is None or path != sample.path:
                 frame, path = read_image(sample.path), sample.path
-            empty = _empty_box(region.box, sample.regions, frame.size, generator) if generator.random() < 0.14 else None
+            empty = _empty_box(region.box, sample.regions, frame.size, generator) if generator.random() < 0.2 else None
             box = empty or region.box
             corner, size = surroundings(box)
             zoom, degrees = math.exp(generator.uniform(-0.15, 0.12)), generator.normal(0, 6)
@@ -173,6 +177,6 @@ def _empty_box(
         near = np.add(like[:2], generator.normal(0, 1.5, 2) * extent)
         x, y = np.clip(near if generator.random() < 0.5 else generator.random(2) * size, 0, size - extent)
         box = (x, y, x + extent[0], y + extent[1])
-        if area(box) and all(iou(box, region.box) < 0.08 for region in regions):
+        if area(box) and all(iou(box, region.box) < 0.15 for region in regions):
             return box
     return None
