@@ -1,6 +1,7 @@
 """What one label file says about one picture, and the checks that every format shares."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from inspection.geometry import Outline, Point, area, bounds, corners
 from inspection.labels.classes import is_background
 from inspection.samples import Region
+
+LONGEST_NAME = 60
 
 
 class BadLabel(ValueError):
@@ -40,7 +43,7 @@ class Annotation:
             if not area(box):
                 cause = f"lies outside the {width}x{height} picture" if area(region.box) else "has no area"
                 raise BadLabel(f"a region of {region.label!r} {cause}")
-            regions.append(Region(region.label, box, placed(region.outline)))
+            regions.append(Region(class_name(region.label), box, placed(region.outline)))
         return tuple(dict.fromkeys(regions))
 
 
@@ -59,7 +62,9 @@ def number(value: Any) -> float:
 
 def class_name(value: Any) -> str:
     if not isinstance(value, str | int) or not str(value).strip():
-        raise BadLabel("a region has no class name")
+        raise BadLabel("there is no class name where one should be")
+    if len(str(value)) > LONGEST_NAME or re.search(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]", str(value)):
+        raise BadLabel(f"the class name {str(value)[:40]!r} is over {LONGEST_NAME} characters or has a control code")
     return str(value)
 
 

@@ -45,7 +45,7 @@ def class_names(folder: Path, root: Path) -> dict[int, str]:
         try:
             names = dict(_listed(path))
         except (ValueError, yaml.YAMLError) as error:
-            raise BadLabel(f"the class names in {path} cannot be read: {error}") from error
+            raise BadLabel(f"the class names in {path} cannot be read: {' '.join(str(error).split())}") from error
         if names:
             return names
     return {}
@@ -53,7 +53,8 @@ def class_names(folder: Path, root: Path) -> dict[int, str]:
 
 def _listed(path: Path) -> Iterator[tuple[int, str]]:
     if path.suffix not in (".yaml", ".yml"):
-        yield from enumerate(filter(None, text_lines(path)))
+        # A blank line between names is refused, since some tools count it as a class and others do not.
+        yield from enumerate(map(class_name, "\n".join(text_lines(path)).strip().splitlines()))
         return
     # BaseLoader keeps `no` and `010` as the text that was typed.
     document = yaml.load(path.read_bytes(), yaml.BaseLoader)

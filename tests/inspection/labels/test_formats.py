@@ -89,6 +89,7 @@ BAD = {
     "in GBK": ("a.json", '{"shapes": [{"label": "丢失"}]}'.encode("gbk"), "save it as UTF-8"),
     "no points": ("a.json", {"shapes": [{"label": "x"}]}, "no 'points'"),
     "no name": ("a.json", {"shapes": [{"label": " ", "points": [[1, 1], [2, 2], [1, 2]]}]}, "no class name"),
+    "control code": ("a.json", {"shapes": [{"label": "x\0", "points": [[1, 1], [2, 2], [1, 2]]}]}, "control code"),
     "not a number": ("a.json", '{"shapes": [{"label": "x", "points": [[NaN, 1]]}]}', "not a number"),
     "null shapes": ("a.json", {"shapes": None}, "wrong form"),
     "another picture's": ("a.json", LABELME | {"imageWidth": 100, "imageHeight": 200}, "labels a 100x200 picture"),
