@@ -10,7 +10,7 @@ from inspection.geometry import Outline, Point, area, bounds, corners
 from inspection.labels.classes import is_background
 from inspection.samples import Region
 
-LONGEST_NAME = 60
+LONGEST_NAME = 200
 
 
 class BadLabel(ValueError):

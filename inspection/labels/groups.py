@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from inspection.images import Unreadable, read_image
+from inspection.labels.classes import class_key
 from inspection.labels.layout import place_of
 from inspection.samples import Sample
 from inspection.tasks import Task
@@ -30,7 +31,7 @@ def group_names(task: Task, samples: Sequence[Sample]) -> list[str]:
     places = {
         folder
         for folder, sample in zip(folders, samples, strict=True)
-        if sample.labelled and sample.path.parent.name.casefold() != sample.whole_label.casefold()
+        if sample.labelled and class_key(Path(folder).name) != class_key(sample.whole_label)
     }
     sources = _source_photos([sample.path for sample in samples])
     by_place = len(places) >= FEWEST_PLACES

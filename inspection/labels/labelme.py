@@ -27,7 +27,7 @@ def is_labelme(document: Any) -> bool:
 def read_labelme(document: Any) -> Annotation:
     if not is_labelme(document):
         raise BadLabel('it is neither LabelMe (no "shapes") nor COCO (no "images")')
-    objects = defaultdict(list)
+    objects: dict[tuple[str, Any], list[Outline]] = defaultdict(list)
     for index, shape in enumerate(document["shapes"]):
         group = shape.get("group_id")
         objects[class_name(shape["label"]), f"shape {index}" if group is None else group] += _pieces(shape)
@@ -71,7 +71,7 @@ def _pieces(shape: dict[str, Any]) -> list[Outline]:
 
 def write_labelme(picture: Path, size: tuple[int, int], regions: Iterable[Region]) -> None:
     """Writes the picture's label file beside it."""
-    shapes = [
+    shapes: list[dict[str, Any]] = [
         {
             "label": region.label,
             "points": [[float(x), float(y)] for x, y in region.outline or (region.box[:2], region.box[2:])],
@@ -81,7 +81,7 @@ def write_labelme(picture: Path, size: tuple[int, int], regions: Iterable[Region
         }
         for region in regions
     ]
-    document = {
+    document: dict[str, Any] = {
         "version": "5.0.1",
         "flags": {},
         "shapes": shapes,

@@ -35,7 +35,7 @@ def file_split(path: Path) -> str:
 def listed_splits(listing: Listing) -> dict[Path, str]:
     """From lists of names: VOC's `ImageSets/Main/test.txt` and Darknet's `test.txt`."""
     lists = [path for path in listing.label_files if path.suffix == ".txt" and split_named(path.stem)]
-    by_stem = {}
+    by_stem: dict[str, str] = {}
     for path in sorted(lists, key=lambda path: ("train", "val", "test").index(split_named(path.stem))):
         try:
             names = [PureWindowsPath(line) for line in text_lines(path)]

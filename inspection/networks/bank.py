@@ -53,7 +53,7 @@ class Bank(Generic[Target]):
     ) -> None:
         """Trains a head on random batches of these views, or of those in `rows`."""
         pool = np.arange(len(self.targets)) if rows is None else np.array(rows)
-        head.to(self.device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        head.to(self.device).to(memory_format=torch.channels_last)
         optimiser = torch.optim.AdamW(head.parameters(), lr=4e-3, weight_decay=0.05, fused=True)
         objective = Objective(optimiser, lambda batch: loss(*batch), clip=5.0)
         train(head, lambda generator: self.take(generator.choice(pool, batch_size)), [objective], lesson, steps, stage)

@@ -63,7 +63,7 @@ def _sleepers(rows: list[float], track: np.random.Generator, shift: tuple[float,
         ground.block(oblong(-20, y - 96, WIDTH + 20, y + 96), _concrete(track), 22, bevel=14, rough=0.55)
         for _ in range(9):
             edge = y + track.choice([-1, 1]) * track.uniform(96, 108)
-            ground.stone(track.uniform(0, WIDTH) + shift[0], edge, track.uniform(13, 23), 12, track)
+            ground.stone((track.uniform(0, WIDTH) + shift[0], edge), track.uniform(13, 23), 12, track)
     return ground
 
 
@@ -126,7 +126,7 @@ def _fastener(
         ground.block(ring(x, y, 16, 6, own.uniform(0, 1)), nut, 70, bevel=3)
         ground.block(ring(x, y, 8), nut * 0.8, 76, bevel=4)
     if state == "broken":
-        ground.block(blob(*placed(pieces[0][-1]), 6, own), (190, 180, 168), 54, rough=2)
+        ground.block(blob(placed(pieces[0][-1]), 6, own), (190, 180, 168), 54, rough=2)
     extent = [plate, *(placed(piece) + edge for piece in pieces for edge in ring(0, 0, _ROD / 2, 8))]
     if state == "foreign object":
         extent.append(_litter(ground, placed(own.uniform((-5, -38), (40, 38))), own))
@@ -145,9 +145,9 @@ def _litter(ground: Ground, at: np.ndarray, own: np.random.Generator) -> np.ndar
     """Stones, a rag or a length of bar on the fastener. Returns points around it."""
     kind, colour = own.integers(3), np.array(_LITTER[own.integers(len(_LITTER))])
     if kind == 0:
-        return np.vstack([ground.stone(*(at + own.normal(0, 13, 2)), own.uniform(23, 32), 66, own) for _ in range(2)])
+        return np.vstack([ground.stone(at + own.normal(0, 13, 2), own.uniform(23, 32), 66, own) for _ in range(2)])
     if kind == 1:
-        outline = rounded(blob(*at, own.uniform(32, 46), own, corners=9), 8)
+        outline = rounded(blob(at, own.uniform(32, 46), own, corners=9), 8)
         ground.block(outline, colour, 80, bevel=9, rough=1.4)
         for _ in range(4):
             ground.rod(smoothed(at + own.normal(0, 13, (3, 2))), colour * own.uniform(0.8, 1.1), 83, 6)

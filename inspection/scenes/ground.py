@@ -10,7 +10,7 @@ from inspection.geometry import Outline, bounds
 from inspection.samples import Region
 
 WIDTH, HEIGHT = 640, 960
-Colour = Sequence[float] | np.ndarray
+Vector = Sequence[float] | np.ndarray
 _SPARE = 320  # pixels by which the cached textures exceed a picture, so that each place shows another part
 
 
@@ -23,40 +23,41 @@ class Ground:
     def block(
         self,
         outline: np.ndarray,
-        colour: Colour,
+        colour: Vector,
         top: float,
         bevel: float = 3,
-        tilt: Colour = (0, 0),
+        tilt: Vector = (0, 0),
         rough: float = 0.4,
     ) -> None:
         """A flat thing with eased edges. It replaces what was there, so a low one is a hole."""
         window, points = self._window(outline, 3)
         mask = np.zeros(self.heights[window].shape, np.uint8)
         cv2.fillPoly(mask, [points], (255,), cv2.LINE_AA, 3)
-        rows, columns = np.indices(mask.shape, np.float32, sparse=True)
-        slope = np.float32(tilt[0]) * (columns - mask.shape[1] / 2) + np.float32(tilt[1]) * (rows - mask.shape[0] / 2)
+        rows, columns = _indices(mask)
+        slope = np.float32(tilt[0]) * (columns - columns.mean()) + np.float32(tilt[1]) * (rows - rows.mean())
         self._lay(window, mask, colour, top + slope, bevel, rough)
 
-    def rod(self, path: np.ndarray, colour: Colour, top: float, width: float, rough: float = 0.25) -> None:
+    def rod(self, path: np.ndarray, colour: Vector, top: float, width: float, rough: float = 0.25) -> None:
         window, points = self._window(path, width + 3)
         mask = np.zeros(self.heights[window].shape, np.uint8)
         cv2.polylines(mask, [points], False, (255,), max(1, round(width)), cv2.LINE_AA, 3)
         self._lay(window, mask, colour, top, width / 2, rough)
 
-    def stone(self, x: float, y: float, radius: float, base: float, random: np.random.Generator) -> np.ndarray:
+    def stone(self, at: Vector, radius: float, base: float, random: np.random.Generator) -> np.ndarray:
         """Crushed rock: the lowest of a few planes. Returns its outline."""
-        outline = blob(x, y, radius, random, corners=int(random.integers(5, 8)))
+        x, y = at
+        outline = blob(at, radius, random, corners=int(random.integers(5, 8)))
         window, points = self._window(outline, 2)
         mask = np.zeros(self.heights[window].shape, np.uint8)
         cv2.fillPoly(mask, [points], (255,), cv2.LINE_AA, 3)
-        rows, columns = np.indices(mask.shape, np.float32, sparse=True)
+        rows, columns = _indices(mask)
         rows, columns = rows + float(window[0].start - y), columns + float(window[1].start - x)
         planes = [a * columns + b * rows + c * radius / 3 for a, b, c in random.normal(0, 0.45, (4, 3)).tolist()]
         colour = np.array([1, 0.97, 0.93]) ** random.uniform(-0.5, 2.5) * random.uniform(105, 175)
         self._lay(window, mask, colour, base + radius * 0.6 + np.min(planes, 0), 2, 1.0)
         return outline
 
-    def stain(self, x: float, y: float, radii: tuple[float, float], colour: Colour, strength: float) -> None:
+    def stain(self, x: float, y: float, radii: tuple[float, float], colour: Vector, strength: float) -> None:
         window, _ = self._window(np.array([(x, y)]) + np.outer([-2, 2], radii), 0)
         rows, columns = (np.arange(part.start, part.stop, dtype=np.float32) for part in window)
         share = np.outer(np.exp(-(((rows - y) / radii[1]) ** 2)), np.exp(-(((columns - x) / radii[0]) ** 2)))
@@ -98,7 +99,7 @@ class Ground:
         self,
         window: tuple[slice, slice],
         mask: np.ndarray,
-        colour: Colour,
+        colour: Vector,
         top: float | np.ndarray,
         bevel: float,
         rough: float,
@@ -113,7 +114,11 @@ class Ground:
         self.colours[window] = cv2.blendLinear(self.colours[window], paint, 1 - cover, cover)
 
 
-def _flat(like: np.ndarray, colour: Colour) -> np.ndarray:
+def _indices(like: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.arange(like.shape[0], dtype=np.float32)[:, None], np.arange(like.shape[1], dtype=np.float32)[None]
+
+
+def _flat(like: np.ndarray, colour: Vector) -> np.ndarray:
     return cv2.merge([np.full_like(like, channel) for channel in colour])
 
 
@@ -149,7 +154,7 @@ def _ballast(radius: float) -> Ground:
     bed = Ground(_flat(grain(), (52, 46, 40)), grain() - 14)
     count = round(0.85 * width * height / radius**2)
     for index, (x, y, size) in enumerate(random.uniform((0, 0, 0.65), (width, height, 1.35), (count, 3)).tolist()):
-        bed.stone(x, y, size * radius, 24 * index / count - 20, random)
+        bed.stone((x, y), size * radius, 24 * index / count - 20, random)
     return bed
 
 
@@ -165,10 +170,10 @@ def oblong(x0: float, y0: float, x1: float, y1: float) -> np.ndarray:
     return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float)
 
 
-def blob(x: float, y: float, radius: float, random: np.random.Generator, corners: int = 7) -> np.ndarray:
+def blob(at: Vector, radius: float, random: np.random.Generator, corners: int = 7) -> np.ndarray:
     angles = (np.arange(corners) + random.uniform(-0.3, 0.3, corners)) * 2 * np.pi / corners
     points = np.column_stack([np.cos(angles), np.sin(angles) * 0.8]) * radius * random.uniform(0.8, 1.2, (corners, 1))
-    return turned(points, random.uniform(0, 360)) + np.array([x, y])
+    return turned(points, random.uniform(0, 360)) + at
 
 
 def turned(points: np.ndarray, degrees: float) -> np.ndarray:

@@ -46,7 +46,7 @@ def render(view: str, place: int, shot: int, fault: str | None = None) -> Scene:
         spot = moment.uniform((left - 40, 0, 14, 14), (right + 40, HEIGHT, 50, 70))
         ground.stain(spot[0], spot[1], (spot[2], spot[3]), tint, moment.uniform(0.1, 0.5))
     for _ in range(moment.integers(5)):
-        ground.stone(left + abs(moment.normal(0, 35)), moment.uniform(0, HEIGHT), moment.uniform(6, 11), _TOP, moment)
+        ground.stone((left + abs(moment.normal(0, 35)), moment.uniform(0, HEIGHT)), moment.uniform(6, 11), _TOP, moment)
     return Scene(ground.photograph(moment), tuple(regions))
 
 
@@ -91,7 +91,7 @@ def _cover(ground: Ground, seat: np.ndarray, colour: np.ndarray, damaged: bool, 
     if kind == 0:  # holed
         hole = own.uniform(slab[0] + 65, slab[2] - 65)
         _cracks(ground, hole, list(slab + (np.roll(slab, 1, 0) - slab) * own.uniform(0.1, 0.9, (4, 1))), own)
-        rim = blob(*hole, own.uniform(30, 50), own, corners=13)
+        rim = blob(hole, own.uniform(30, 50), own, corners=13)
         ground.block(rim, colour * 0.85, _TOP - 6, rough=3)
         ground.block(hole + (rim - hole) * 0.78, _DARK, -25, bevel=1, rough=2)
         for offset in (-10, 12):

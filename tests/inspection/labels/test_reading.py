@@ -137,7 +137,7 @@ def test_a_folder_is_a_place_whose_passes_are_in_name_order(folder):
 
 def test_folders_of_cars_are_groups_but_class_folders_are_not(folder):
     folder.pictures(*(f"cars/{car}/{car}{shot}.jpg" for car in "abc" for shot in "xy"))
-    folder.pictures(*(f"classes/{name}/{name}{shot}.jpg" for name in ("good", "bent", "cut") for shot in "xy"))
+    folder.pictures(*(f"classes/{name}/{name}{shot}.jpg" for name in ("zc", "ds", "dl") for shot in "xy"))
     assert groups(folder.read("bogie", inside=["cars"])) == [["ax", "ay"], ["bx", "by"], ["cx", "cy"]]
     assert len(groups(folder.read("bogie", inside=["classes"]))) == 6
 
