@@ -1,8 +1,15 @@
 """What a method is asked to learn, and how it reports back."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -23,3 +30,15 @@ class Lesson:
     checkpoint: Path | None = None  # a file that long training writes, and resumes from when it exists
     # Called at least every few seconds. It may block to let inspection go first, or raise to cancel.
     report: Callable[[Progress], None] = lambda progress: None
+
+    def each(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """`work` on every item, in threads that never run far ahead of `report`, so that it can pause them."""
+        threads, results = min(8, os.cpu_count() or 1), list[Result]()
+        with ThreadPoolExecutor(threads) as pool:
+            waiting = deque(pool.submit(work, item) for item in items[: 2 * threads])
+            while waiting:
+                results.append(waiting.popleft().result())
+                self.report(Progress(stage, len(results), len(items)))
+                if (following := len(results) + len(waiting)) < len(items):
+                    waiting.append(pool.submit(work, items[following]))
+        return results

@@ -4,7 +4,6 @@ import random
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -41,10 +40,15 @@ def teach(task: Task, dataset: Dataset, lesson: Lesson, method: MethodName = "de
     uncalibrated = Calibration(0.0, 0.0, lesson.target_false_alarm_rate, [], False)
     card = Card(task, method, dict(fitted.labels), uncalibrated, fitted.settings, profile.to_card())
     model = Model(card, fitted, lesson.device)
-    normal, faulty = _scores(model, held_out, lesson) if held_out else (list(fitted.held_out_scores.values()), [])
+    scores = _scores(model, held_out, lesson) if held_out else fitted.held_out_scores
+    normal, faulty = (
+        [scores[s.path] for s in dataset.samples if s.path in scores and dataset.faulty(s) == wanted]
+        for wanted in (False, True)
+    )
     if not normal and kind.natural_threshold is None:
         raise InputError("No normal picture could be held out to set the threshold. Add more normal pictures.")
     card.calibration = calibrate(normal, faulty, lesson.target_false_alarm_rate, kind.natural_threshold)
+    card.calibration.floor = min(max(card.calibration.floor, kind.least_score), card.calibration.threshold)
     card.trained_on = {
         "pictures": len(dataset.samples),
         "normal": sum(sample.labelled and not dataset.faulty(sample) for sample in dataset.samples),
@@ -121,16 +125,11 @@ def _survey(dataset: Dataset, lesson: Lesson) -> tuple[Dataset, quality.Profile,
 
     seen: dict[Sample, tuple[quality.Look, int]] = {}
     left_out: dict[Path, Reason] = {}
-    pool = ThreadPoolExecutor(2)
-    try:
-        for done, (sample, result) in enumerate(zip(dataset.samples, pool.map(look_at, dataset.samples), strict=True)):
-            lesson.report(Progress("Reading pictures", done + 1, len(dataset.samples)))
-            if isinstance(result, Reason):
-                left_out[sample.path] = result
-            else:
-                seen[sample] = result
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for sample, result in zip(dataset.samples, lesson.each("Reading pictures", look_at, dataset.samples), strict=True):
+        if isinstance(result, Reason):
+            left_out[sample.path] = result
+        else:
+            seen[sample] = result
     if not seen:
         causes = "".join(f" {path.name} is {reason.replace('_', ' ')}." for path, reason in list(left_out.items())[:3])
         raise InputError(f"There is no usable picture to teach from.{causes}")
@@ -143,12 +142,10 @@ def _survey(dataset: Dataset, lesson: Lesson) -> tuple[Dataset, quality.Profile,
     return replace(dataset, samples=samples), profile, left_out
 
 
-def _scores(model: Model, held_out: Dataset, lesson: Lesson) -> tuple[list[float], list[float]]:
-    """Of the normal and of the faulty pictures."""
-    normal: list[float] = []
-    faulty: list[float] = []
+def _scores(model: Model, held_out: Dataset, lesson: Lesson) -> Mapping[Path, float]:
+    scores = {}
     for done, (sample, prediction) in enumerate(predictions(model, held_out)):
         lesson.report(Progress("Setting the threshold", done + 1, len(held_out.samples)))
         if prediction.findings or prediction.reason is None:
-            (faulty if held_out.faulty(sample) else normal).append(prediction.score or 0.0)
-    return normal, faulty
+            scores[sample.path] = prediction.score or 0.0
+    return scores

@@ -21,10 +21,11 @@ class Method(ABC):
 
     # For scores that are probabilities: where the threshold lies unless held-out pictures say otherwise.
     natural_threshold: ClassVar[float | None] = None
-    # A method that cross-validates is given every picture, and `fit` leaves in `held_out_scores` what the normal
-    # ones score when their own group is forgotten. For any other, `teaching` holds pictures out.
+    # A method that cross-validates is given every picture, and `fit` leaves in `held_out_scores` what each one
+    # scores when its own group is forgotten. For any other, `teaching` holds pictures out.
     cross_validates: ClassVar[bool] = False
     held_out_scores: Mapping[Path, float]
+    least_score: ClassVar[float] = 0.0  # below this it reports only its top finding
     options: ClassVar[tuple[str, ...]] = ()  # the keys of `Lesson.options` that it understands
 
     @classmethod

@@ -1,69 +1,117 @@
-"""Foreign objects on bogies, taught from normal pictures alone."""
+"""Foreign objects on bogies, taught from normal pictures. Marked faults are learnt too, where there are any."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, Self
 
-import cv2
 import numpy as np
 import torch
-from torch.nn import functional
+from torch import nn
 
 from inspection.errors import InputError
-from inspection.findings import Finding, Prediction
+from inspection.findings import Prediction, Reason
 from inspection.frames import Frame
-from inspection.images import read_image
-from inspection.lesson import Lesson, Progress
+from inspection.images import Size, picture_size, read_image
+from inspection.lesson import Lesson
 from inspection.methods.base import Method
-from inspection.networks.backbone import MOBILENET, Backbone
+from inspection.methods.bogie import evidence, learning, tiles
+from inspection.methods.bogie.network import Features, Judges
+from inspection.methods.bogie.views import Viewer
+from inspection.networks.backbone import MOBILENET
+from inspection.networks.runner import Runner
 from inspection.samples import Dataset
+from inspection.zones import zone_mask
 
-LABEL = "foreign object"
+SHORTER_SIDE = 512
+_TILES_AT_ONCE = 64
+_MOST_TILES = 500
 
 
 class Bogie(Method):
-    def __init__(self, backbone: Backbone, memory: torch.Tensor) -> None:
-        self.backbone, self.memory = backbone, memory
-        self.labels, self.settings = {LABEL: True}, {"backbone": MOBILENET}
+    cross_validates = True
+    least_score = evidence.LEAST_SCORE
+    options = ("size",)
+
+    def __init__(self, network: nn.Module, settings: dict[str, Any], device: str) -> None:
+        self.labels, self.settings = {evidence.LABEL: True}, settings
+        width, height = map(int, settings["tile"])
+        if width % tiles.GRID or height % tiles.GRID or not all(tiles.SMALLEST <= s <= 6000 for s in (width, height)):
+            raise ValueError("its tile size is out of range")
+        self.tile, self.brightness = (width, height), float(settings["brightness"])
+        self.typical = evidence.Typical(**{name: float(value) for name, value in settings["typical"].items()})
+        if min(self.brightness, self.typical.strangeness) <= 0:
+            raise ValueError("its scales must be positive")
+        self.runner = Runner(network, device)
 
     @classmethod
     def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
-        normal = [sample for sample in dataset.samples if not dataset.faulty(sample)]
-        if not normal:
-            raise InputError("There is no normal picture to teach from.")
-        method = cls(Backbone(MOBILENET, [16], pretrained=True), torch.empty(0))
-        patches = []
-        for sample in normal:
-            patches.append(method._patches(read_image(sample.path, method.least_size)))
-            lesson.report(Progress("Learning", len(patches), len(normal)))
-        memory = torch.cat(patches)
-        method.memory = memory[torch.randperm(len(memory), generator=torch.Generator().manual_seed(0))[:8000]]
+        shorter = lesson.options.get("size", str(SHORTER_SIDE))
+        if not shorter.isdecimal() or not tiles.SMALLEST <= int(shorter) <= tiles.LARGEST:
+            raise InputError(f"size must be a number of pixels from {tiles.SMALLEST} to {tiles.LARGEST}.")
+        some = [sample.path for sample in dataset.samples[:: len(dataset.samples) // 30 + 1]]
+        size = sorted(map(picture_size, some), key=lambda size: size[0] / size[1])[len(some) // 2]
+        tile = tiles.tile_size(size, int(shorter))
+        brightness = float(np.median([read_image(path, lambda _: (64, 64)).pixels.mean() for path in some]))
+        features = Features(pretrained=True)
+        seen = tiles.seen_size(size, tile)
+        faults = [name for name, fault in dataset.labels.items() if fault]
+        viewer = Viewer(Runner(features, lesson.device), tile, seen[0] * seen[1], brightness, faults)
+        learnt = learning.learn(dataset, viewer, lesson)
+        settings = {
+            "backbone": MOBILENET,
+            "tile": list(tile),
+            "brightness": brightness,
+            "heads": len(learnt.judges.heads),
+            "typical": asdict(learnt.typical),
+            "learnt_from": learnt.pictures,
+        }
+        method = cls(nn.Sequential(features, learnt.judges), settings, lesson.device)
+        method.held_out_scores = learnt.held_out_scores
         return method
 
-    def least_size(self, size: tuple[int, int]) -> tuple[int, int]:
-        return 448, 320
-
-    def _patches(self, frame: Frame) -> torch.Tensor:
-        pixels = torch.from_numpy(cv2.resize(frame.pixels, (448, 320), interpolation=cv2.INTER_AREA))
-        features = functional.avg_pool2d(self.backbone(pixels.permute(2, 0, 1)[None])[0], 3, 1, 1)
-        return functional.normalize(features[0].flatten(1).T)
+    def least_size(self, size: Size) -> Size:
+        return tiles.least_size(size, self.tile)
 
     def predict(self, frames: Sequence[Frame]) -> list[Prediction]:
-        predictions = []
-        for frame in frames:
-            heat = (1 - (self._patches(frame) @ self.memory.T).amax(1)).view(20, 28).numpy()
-            y, x = map(int, np.unravel_index(heat.argmax(), heat.shape))
-            width, height = frame.size[0] / 28, frame.size[1] / 20
-            box = max(x - 1, 0) * width, max(y - 1, 0) * height, min(x + 2, 28) * width, min(y + 2, 20) * height
-            predictions.append(Prediction([Finding(LABEL, float(heat.max()), box)], heat=heat))
-        return predictions
+        sizes = [tiles.seen_size(frame.size, self.tile) for frame in frames]
+        cut = [self._tiles(frame, seen) for frame, seen in zip(frames, sizes, strict=True)]
+        queue = [tile for own in cut for tile in own]
+        outputs = (
+            pair
+            for start in range(0, len(queue), _TILES_AT_ONCE)
+            for pair in zip(*self.runner(np.stack(queue[start : start + _TILES_AT_ONCE])), strict=True)
+        )
+        return [
+            self._prediction(frame, seen, [next(outputs) for _ in own])
+            for frame, seen, own in zip(frames, sizes, cut, strict=True)
+        ]
+
+    def _tiles(self, frame: Frame, seen: Size) -> list[np.ndarray]:
+        if seen[0] * seen[1] > _MOST_TILES * self.tile[0] * self.tile[1]:
+            return []
+        return tiles.cut(tiles.levelled(tiles.resized(frame.pixels, seen), self.brightness), self.tile)
+
+    def _prediction(self, frame: Frame, seen: Size, outputs: Sequence[tuple[np.ndarray, ...]]) -> Prediction:
+        if not outputs:
+            return Prediction(reason=Reason.TOO_LARGE)
+        logits, distances = (tiles.join(maps, seen, self.tile) for maps in zip(*outputs, strict=True))
+        heat = evidence.heat(logits, distances, self.typical)
+        if not np.isfinite(heat).all():
+            raise FloatingPointError("The bogie network gave a score that is not a number.")
+        # Masked before the hills are found, or a hill in a zone would swallow an object beside it.
+        heat[zone_mask(frame.ignored, (0, 0, *frame.size), heat.shape)] = 0
+        elsewhere = np.median(distances) > self.typical.farthest_view
+        return Prediction(evidence.findings(heat, frame.size), Reason.WRONG_CAMERA if elsewhere else None, heat=heat)
 
     def weights(self) -> dict[str, torch.Tensor]:
-        return {"memory": self.memory, **self.backbone.state_dict()}
+        return dict(self.runner.module.state_dict())
 
     @classmethod
     def restore(
         cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
     ) -> Self:
-        backbone, memory = Backbone(MOBILENET, [16], pretrained=False), weights.pop("memory")
-        backbone.load_state_dict(weights)
-        return cls(backbone, memory)
+        if not 1 <= settings["heads"] <= learning.HEADS:
+            raise ValueError("its number of heads is out of range")
+        network = nn.Sequential(Features(pretrained=False), Judges(settings["heads"], weights["1.memory"].shape[1]))
+        network.load_state_dict(weights)
+        return cls(network, settings, device)

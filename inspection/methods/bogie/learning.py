@@ -1,0 +1,154 @@
+"""Teaches the two judges, and scores every picture as if its own car had never been seen."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from inspection.errors import InputError
+from inspection.images import Size
+from inspection.lesson import Lesson, Progress
+from inspection.methods.bogie import evidence, memory, tiles
+from inspection.methods.bogie.heads import train_heads
+from inspection.methods.bogie.network import PATCH, Judges, patches
+from inspection.methods.bogie.views import View, Viewer
+from inspection.networks.training import seeded
+from inspection.samples import Dataset, Sample
+
+STEPS = 500
+HEADS = 3
+REMEMBERED = 8192
+_CANDIDATES = 100_000
+# Features take five bytes a pixel, so these bound the memory and the time. Further pictures only calibrate.
+_NORMAL_PIXELS, _FAULTY_PIXELS, _PASTED_PIXELS = 90_000_000, 45_000_000, 54_000_000
+_RELIT_VIEWS = 18
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Learnt:
+    judges: Judges
+    typical: evidence.Typical
+    held_out_scores: dict[Path, float]
+    pictures: int  # that it learnt from
+
+
+def learn(dataset: Dataset, viewer: Viewer, lesson: Lesson) -> Learnt:
+    rng = seeded(lesson)
+    normal = [sample for sample in dataset.samples if not dataset.faulty(sample)]
+    marked = [sample for sample in dataset.samples if any(dataset.labels.get(r.label) for r in sample.regions)]
+    groups, folds = _groups_and_folds(dataset.samples, normal)
+    normal = _spread(normal, max(HEADS, _NORMAL_PIXELS // viewer.pixels_seen))
+    marked = _spread(marked, _FAULTY_PIXELS // viewer.pixels_seen)
+    groups_seen = {groups[sample] for sample in normal}
+    if len({folds[group] for group in groups_seen}) < len(set(folds.values())):  # the spread missed a small group
+        normal += list({folds[groups[s]]: s for s in dataset.samples if not dataset.faulty(s)}.values())
+
+    taken = normal + marked
+    real = dict(zip(taken, lesson.each("Looking at pictures", viewer.real, taken), strict=True))
+    clean = [view for sample in normal for view in real[sample]]
+    # A few pictures show little of how passes differ, so more of it has to be made up.
+    freedom = min(1.0, 6 / len(normal))
+    steps = min(STEPS, lesson.steps or STEPS)
+    count = min(_PASTED_PIXELS // (viewer.tile[0] * viewer.tile[1]), max(HEADS, steps // 3))
+    plans = [(view, False) for view in _cycle(clean, _RELIT_VIEWS)] + [(view, True) for view in _cycle(clean, count)]
+    donors = [view.pixels for view in clean]
+    made = lesson.each(
+        "Pasting practice objects",
+        lambda n: viewer.made_up(*plans[n], donors, freedom, np.random.default_rng([lesson.seed, n])),
+        range(len(plans)),
+    )
+
+    remembered, owners = _remember(clean + made[:_RELIT_VIEWS], groups, rng, lesson)
+    judges = Judges(len(set(folds.values())), remembered.shape[1])
+    judges.memory.copy_(remembered)
+    judges.to(lesson.device)
+    views = [view for own in real.values() for view in own] + made
+    # No head learns from its own fold, which leaves one head to judge each picture as a stranger.
+    shares = [[view for view in views if folds[groups[view.sample]] != fold] for fold in range(len(judges.heads))]
+    train_heads(judges, shares, lesson, STEPS)
+
+    def as_stranger(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        own = real.get(sample) or viewer.real(sample)
+        return _judge(judges, own, folds[groups[sample]], owners == groups[sample], viewer.tile)
+
+    maps = lesson.each("Setting the threshold", as_stranger, dataset.samples)
+    typical = _typical([pair for sample, pair in zip(dataset.samples, maps, strict=True) if not dataset.faulty(sample)])
+    scores = {s.path: float(evidence.heat(*pair, typical).max()) for s, pair in zip(dataset.samples, maps, strict=True)}
+    return Learnt(judges, typical, scores, len(real))
+
+
+def _groups_and_folds(samples: Sequence[Sample], normal: Sequence[Sample]) -> tuple[dict[Sample, int], dict[int, int]]:
+    """A number for each picture's group, and for each group the head that does not learn from it."""
+    if len(normal) < 2:
+        raise InputError("Teaching a bogie model needs at least two normal pictures, and is much better with fifty.")
+    names = {sample: sample.group for sample in samples}
+    if len({sample.group for sample in normal}) < 2:  # one run: its parts stand in for cars
+        names |= {sample: f"{sample.group}/{HEADS * index // len(normal)}" for index, sample in enumerate(normal)}
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names.values()))}
+    groups = {sample: numbers[name] for sample, name in names.items()}
+    sizes = Counter(groups[sample] for sample in normal)
+    loads, folds = [0] * min(HEADS, len(sizes)), {}
+    for group in sorted(numbers.values(), key=lambda group: -sizes[group]):
+        folds[group] = loads.index(min(loads))
+        loads[folds[group]] += max(1, sizes[group])
+    return groups, folds
+
+
+def _spread(items: Sequence[Item], most: int) -> list[Item]:
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+
+
+def _cycle(items: Sequence[Item], count: int) -> list[Item]:
+    """`count` of them, spread evenly and repeated when there are too few."""
+    return [items[index * len(items) // count] for index in range(count)]
+
+
+def _remember(
+    views: Sequence[View], groups: dict[Sample, int], rng: np.random.Generator, lesson: Lesson
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The memory (PATCH, patches), and the group that each patch came from."""
+    candidates, owners = [], []
+    for view in views:
+        own = patches(*view.batch()[1:], step=1).reshape(-1, PATCH)
+        own = own[torch.from_numpy(rng.permutation(len(own))[: _CANDIDATES // len(views)])]
+        candidates.append(own)
+        owners.append(torch.full((len(own),), groups[view.sample]))
+    pool = torch.cat(candidates).to(lesson.device)
+    chosen = memory.select(
+        pool,
+        min(REMEMBERED, len(pool) // 3),
+        lesson.seed,
+        lambda done, total: lesson.report(Progress("Choosing patches to remember", done, total)),
+    )
+    return pool[chosen].T, torch.cat(owners)[chosen].to(lesson.device)
+
+
+@torch.no_grad()
+def _judge(
+    judges: Judges, views: Sequence[View], head: int, forgotten: torch.Tensor, tile: Size
+) -> tuple[np.ndarray, np.ndarray]:
+    """One picture's logits from one head, and its distances to the memory without the `forgotten` patches."""
+    logits, distances = [], []
+    for view in views:
+        maps = tuple(part.to(judges.memory.device) for part in view.batch())
+        logits.append(judges.heads[head](*judges.standardised(maps))[0].cpu().numpy())
+        likeness = patches(maps[1], maps[2], 2)[0] @ judges.memory
+        likeness[..., forgotten.nonzero()[:, 0]] = 0
+        distances.append((1 - likeness.amax(2)).cpu().numpy())
+    return tiles.join(logits, views[0].seen, tile), tiles.join(distances, views[0].seen, tile)
+
+
+def _typical(maps: Sequence[tuple[np.ndarray, np.ndarray]]) -> evidence.Typical:
+    medians = [float(np.median(distances)) for _, distances in maps]
+    return evidence.Typical(
+        objectness=float(np.median([evidence.objectness(logits).max() for logits, _ in maps])),
+        # Copies of one picture are at no distance from each other, and would make any noise an alarm.
+        strangeness=max(0.05, float(np.median([evidence.strangeness(distances).max() for _, distances in maps]))),
+        farthest_view=float(np.quantile(medians, 0.98)) + 0.12,
+    )
