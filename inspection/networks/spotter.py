@@ -18,7 +18,6 @@ from inspection.networks.trunk import convolution
 STRIDE = 4
 GRID = 16  # both sides of an input are multiples of this
 CROP = 96  # the side of a training crop, about as far as a cell can see
-LEVELS = (0.5, 0.15, 0.03)
 
 Crop = tuple[np.ndarray, np.ndarray]  # (CROP, CROP, c) uint8 pixels and (CROP / 4, CROP / 4) uint8 classes
 
@@ -108,7 +107,7 @@ def cell_classes(classes: np.ndarray) -> np.ndarray:
     return classes[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE].copy()
 
 
-def spots(probability: np.ndarray, levels: Sequence[float] = LEVELS) -> list[Spot]:
+def spots(probability: np.ndarray, levels: Sequence[float]) -> list[Spot]:
     """(h, w) -> each patch at the highest of `levels` that it reaches."""
     found: list[Spot] = []
     taken = np.zeros(probability.shape, bool)

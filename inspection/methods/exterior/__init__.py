@@ -14,17 +14,18 @@ from inspection.geometry import Box, area, overlap
 from inspection.lesson import Lesson
 from inspection.methods.base import Method
 from inspection.methods.exterior import comparison, made_faults, passes, pieces
-from inspection.methods.exterior.alignment import align
+from inspection.methods.exterior.alignment import LONGEST, align
 from inspection.methods.exterior.classifier import Classifier, weighed
 from inspection.methods.exterior.parts import MOVING, Parts, names_at, part_labels
 from inspection.networks.backbone import MOBILENET
-from inspection.networks.spotter import LEVELS, STRIDE, spots
+from inspection.networks.spotter import STRIDE, spots
 from inspection.networks.training import seeded
 from inspection.samples import Dataset
 
 MOVING_PART, UNNAMED = "moving part", "harmless change"
+LEVELS = (0.5, 0.3, 0.2)  # probabilities at which a fault is outlined
 RECENT_PASSES = 2
-DOUBT = -2.5  # log odds of a fault from which recent passes are consulted
+DOUBT = -0.7  # log odds of a fault from which recent passes are consulted
 MOST_HARMLESS = 12  # findings for each square of the picture, the largest first
 
 Change = tuple[str, float, Box]  # label, probability of a fault, box in working pixels
@@ -72,6 +73,8 @@ class Exterior(Method):
         )
 
     def _predict(self, frame: Frame) -> Prediction:
+        if max(frame.size) > LONGEST * min(frame.size):
+            return Prediction(reason=Reason.TOO_LARGE)
         pixels = comparison.working_pixels(frame.pixels, frame.size)
         candidates = [*frame.references[:1], *frame.references[:0:-1]]  # the baseline, then the newest first
         laid = ((rank, align(pixels, reference.pixels)) for rank, reference in enumerate(candidates))
@@ -94,7 +97,7 @@ class Exterior(Method):
         )
 
     def _faults(self, logits: np.ndarray, heat: np.ndarray) -> list[Change]:
-        found = spots(heat) if heat.max() >= LEVELS[-1] else spots(heat, [heat.max()])[:1]
+        found = spots(heat, LEVELS) if heat.max() >= LEVELS[-1] else spots(heat, [heat.max()])[:1]
         changes = []
         for group in pieces.touching([spot.box for spot in found]):
             top = max(found[member].score for member in group)

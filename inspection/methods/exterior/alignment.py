@@ -13,6 +13,7 @@ LEAST_FIT = 0.5
 LEAST_COVER = 0.8
 COARSE = 48  # rows of the copies on which columns are matched
 LEVELS = ((48, 4), (96, 3), (256, 2))  # rows, and rounds of refinement
+LONGEST = 200  # times its own height; matching columns takes the square of this in memory
 STRIP = 4096  # columns warped at a time; OpenCV's remap stops at 32,767
 
 
@@ -34,6 +35,8 @@ def align(pixels: np.ndarray, reference: np.ndarray) -> Aligned:
         turned = align(cv2.transpose(pixels), cv2.transpose(reference))
         return Aligned(cv2.transpose(turned.pixels), np.ascontiguousarray(turned.covered.T), turned.fit)
     height, width = pixels.shape[:2]
+    if width > LONGEST * height:
+        return Aligned(pixels, np.zeros((height, width), bool), 0.0)
     reference = _resized(reference, (width, height))
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (pixels, reference)]
     (new, old), *finer = ([_detail(grey, min(rows, height)) for grey in greys] for rows, _ in LEVELS)

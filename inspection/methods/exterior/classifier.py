@@ -15,9 +15,11 @@ from inspection.networks.runner import Runner
 from inspection.networks.spotter import STRIDE, Spotter, padded
 from inspection.networks.training import seeded
 
-STEPS = 2400
+STEPS = 2200
 TILE, MARGIN = 2048, 64
-MOST_EXCUSED = 1.0  # of a fault's log odds against the baseline
+# Half of all teaching crops hold a fault, so the network's own odds are too high and too sure for a whole picture.
+PRIOR, TEMPERATURE = 1.5, 2.5
+MOST_EXCUSED = 0.6  # of a fault's log odds against the baseline
 
 
 class _Contrasts(nn.Module):
@@ -65,7 +67,7 @@ class Classifier:
     def fault_odds(self, logits: np.ndarray) -> np.ndarray:
         """(1 + labels, h, w) -> (h, w) log odds of a fault of any class."""
         odds = np.exp(logits - logits.max(axis=0)) + np.float32(1e-12)
-        return np.log(odds[self.faults].sum(axis=0) / odds[~self.faults].sum(axis=0))
+        return (np.log(odds[self.faults].sum(axis=0) / odds[~self.faults].sum(axis=0)) - PRIOR) / TEMPERATURE
 
 
 def weighed(baseline: np.ndarray, recent: Sequence[np.ndarray]) -> np.ndarray:

@@ -33,6 +33,7 @@ class Crops:
             weights = difference(pair.pixels, pair.reference)[::4, ::4] + 0.05
             cells = generator.choice(weights.size, CHANGED_PLACES, p=weights.ravel() / weights.sum())
             self.changed += [(row, 4 * (cell % weights.shape[1]), 4 * (cell // weights.shape[1])) for cell in cells]
+        self.made = [label for label in made_faults.LABELS if labels[label]]
         self.hard: list[Place] = []
         self.drawn: list[Place] = []
 
@@ -79,7 +80,7 @@ class Crops:
 
     def _made(self, texture: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         new, old, classes = self._cut(self._clean_place(rng), rng)
-        label = _any(made_faults.LABELS, rng)
+        label = _any(self.made, rng)
         before = cv2.absdiff(new, old)
         where = made_faults.make(label, new, old, np.ascontiguousarray(texture.transpose(1, 0, 2)), rng)
         # A crack drawn on black, say, shows nothing.
