@@ -2,6 +2,8 @@
 
 from django.utils.translation import gettext_lazy as _
 
+from inspection.labels.classes import PART, class_key
+
 _NAMES = {
     "foreign object": _("Foreign object"),
     "normal": _("Normal"),
@@ -21,4 +23,4 @@ _NAMES = {
 
 
 def label_name(label: str) -> str:
-    return str(_NAMES.get(label, label))
+    return str(_NAMES.get(class_key(label), label.removeprefix(PART)))
