@@ -110,7 +110,8 @@ class Severities(APIView):
     @extend_schema(request=SeverityRuleSerializer, responses=SeverityRuleSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Sets one class's rule. Unless `floods` is given, a stop class is critical at once."""
-        settings = {"floods": False} | asked(SeverityRuleSerializer, request)
+        settings = asked(SeverityRuleSerializer, request)
+        settings.setdefault("floods", False)
         rule = set_rule(get_object_or_404(Scenario, pk=pk), user_of(request), **settings)
         return Response(SeverityRuleSerializer(rule).data)
 

@@ -1,6 +1,8 @@
 """JPEGs of captures, from the same reader that the models use, so that a box lies where the model saw it."""
 
 import math
+import threading
+from contextlib import nullcontext
 
 import cv2
 import numpy as np
@@ -13,6 +15,9 @@ from webapp.scenarios.models import ModelVersion
 from webapp.storage import local_path
 
 LARGEST_JPEG_SIDE = 65_000
+LARGE_PIXELS = 20_000_000
+# A page of close-ups from line scans would otherwise have every thread hold half a gigabyte at once.
+_one_large_picture = threading.Lock()
 _MARK = (255, 176, 32)
 
 
@@ -39,7 +44,8 @@ def render(
 def cut_out(capture: Capture, part: Box, scale: float, time: float | None) -> np.ndarray:
     """(h, w, 3) uint8 RGB: that part of the upright original, scaled."""
     x0, y0, x1, y1 = part
-    with local_path(capture.original.file_name) as path:
+    large = (capture.original.width or 0) * (capture.original.height or 0) > LARGE_PIXELS
+    with local_path(capture.original.file_name) as path, _one_large_picture if large else nullcontext():
         if capture.original.is_video:
             frame = video.frame_at(path, time or 0)
         else:

@@ -79,7 +79,7 @@ def take_back(bulk: BulkDismissal, by: User, why: str = "") -> int:
         raise Refused(_("This dismissal has already been undone."))
     verdicts = list(bulk.verdicts.standing())
     Verdict.objects.bulk_create(verdict.undoing(by, note=why) for verdict in verdicts)
-    Alarm.objects.filter(pk__in=[verdict.alarm_id for verdict in verdicts]).update(
+    Alarm.objects.filter(pk__in=[verdict.alarm_id or 0 for verdict in verdicts]).update(
         state=AlarmState.OPEN, revision=F("revision") + 1
     )
     bulk.spot_checks.filter(state=AlarmState.OPEN).update(spot_check_of=None)

@@ -36,6 +36,7 @@ def capture(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "capture": shown,
         "time": time,
+        "frame_seconds": 1 / (shown.original.frame_rate or 25),
         "source": shown.original.width and not shown.original.removed_at and capture_source(shown, time),
         "alarms": list(
             Alarm.objects.seen_on(shown)

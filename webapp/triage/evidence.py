@@ -79,7 +79,7 @@ def defect_source(defect: Defect, later: Capture | None) -> Source:
     """The sighting that was judged; or a later picture, with the defect's place marked and that sighting beside it."""
     x0, y0, x1, y1 = defect.box
     if later is None:
-        mark = {"box": defect.box, "text": label_name(defect.label), "tone": "fault"}
+        mark: Source = {"box": defect.box, "text": label_name(defect.label), "tone": "fault"}
         return source_of(defect.capture, defect.time) | {"marks": [mark], "focus": defect.box}
     box = carried((x0, y0, x1, y1), defect.capture, later)
     mark = {"box": box, "text": _("Where it was"), "tone": "busy", "faint": True}
@@ -138,7 +138,7 @@ def _earlier(
 def _beside(other: Capture, capture: Capture, title: str, time: float | None = None) -> Source:
     """Laid over the capture's picture: shifted along the line, and turned if it passed the other way round."""
     source = source_of(other, time)
-    x0, y0, x1, y1 = carried((0, 0, *source["size"]), other, capture)
+    x0, y0, x1, y1 = carried((0, 0, source["size"][0], source["size"][1]), other, capture)
     when = formats.date_format(timezone.localtime(other.taken_at), "DATETIME_FORMAT")
     at = (x0, y0, x1, y1) if turned(other) == turned(capture) else (x1, y1, x0, y0)
     return source | {"at": at, "title": f"{title} · {when}"}

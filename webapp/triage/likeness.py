@@ -18,7 +18,7 @@ from webapp.triage.models import Alarm, AlarmQuerySet
 SECONDS = 2.0  # of reading pictures for one page; what is left is read for the next
 SHOWN = 300
 SIDE = 48
-ALIKE = 1.6  # the distance between two looks, each of whose parts changes by about 1 for a difference that one notices
+ALIKE = 1.2  # the distance between two looks, each of whose parts changes by about 1 for a difference that one notices
 
 
 def look_of(alarm: Alarm) -> list[float]:
@@ -41,7 +41,7 @@ def look_of(alarm: Alarm) -> list[float]:
     colour = lab[inside][:, 1:].mean(axis=0) - around[1:]
     edges = np.hypot(*np.gradient(lab[..., 0]))[inside].mean()
     size, shape = math.log2(width * height) / 2, math.log2(width / height)
-    return [float(part) for part in (darkest / 45, lightest / 45, *(colour / 8), edges / 10, size / 1.2, shape / 1.5)]
+    return [float(part) for part in (darkest / 45, lightest / 30, *(colour / 12), edges / 5, size / 0.7, shape / 1.5)]
 
 
 def group(alarms: Sequence[Alarm]) -> tuple[list[list[Alarm]], list[Alarm], int]:
@@ -72,7 +72,7 @@ def _alike(alarms: Sequence[Alarm]) -> list[list[Alarm]]:
     groups = []
     while near.any():
         taken = near[near.sum(axis=1).argmax()].copy()
-        groups.append([alarms[index] for index in np.flatnonzero(taken)])
+        groups.append([alarms[index] for index in np.flatnonzero(taken).tolist()])
         near[taken], near[:, taken] = False, False
     return groups
 

@@ -13,6 +13,7 @@ from inspection.errors import InputError
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.defects.models import Severity
+from webapp.home.live import live_part
 from webapp.layout.paging import page_of
 from webapp.triage import bulk, likeness
 from webapp.triage.filters import OVERDUE, WAITING, AlarmFilter, chips, filtered
@@ -38,6 +39,8 @@ def queue(request: HttpRequest) -> HttpResponse:
     if waiting:
         counts = {"count": Count("pk"), "critical": Count("pk", filter=Q(severity=Severity.STOP))}
         context["scenarios"] = alarms.values("scenario", "scenario__name").annotate(**counts).order_by("scenario")
+    if "shown" in request.GET:
+        return live_part(request, "triage/queue_alarms.html", context)
     return render(request, "triage/queue.html", context)
 
 

@@ -38,7 +38,7 @@ def follow(captures: QuerySet[Capture]) -> None:
                 alarm.save(update_fields=["start_m", "end_m", "area"])
 
     drawn = Verdict.objects.filter(capture__in=moved, alarm=None).values_list("defect", flat=True)
-    touched = {*(alarm.defect_id for alarm in alarms), *drawn} - {None}
+    touched = {pk for pk in (*(alarm.defect_id for alarm in alarms), *drawn) if pk}
     defects = Defect.objects.filter(pk__in=touched).exclude(state=Defect.State.WITHDRAWN).order_by("pk")
     for defect in list(defects.select_for_update(no_key=True)):
         _sort_out(defect, moved)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_noop
 
 from inspection.errors import InputError
 from inspection.geometry import Box, Point, area, overlap
+from inspection.merging import ARC_GAP
 from webapp.accounts.models import User
 from webapp.captures.models import Capture
 from webapp.defects.confirming import confirm, retract
@@ -22,7 +23,7 @@ from webapp.trail.models import record
 from webapp.triage.bulk import take_back
 from webapp.triage.clean import doubted
 from webapp.triage.joining import lock_batches, recheck
-from webapp.triage.models import Alarm, AlarmState, Decision, Harmless, Verdict
+from webapp.triage.models import Alarm, AlarmMember, AlarmState, Decision, Harmless, Verdict
 
 ON_ALARMS = {
     Decision.CONFIRMED: gettext_noop("Confirmed an alarm"),
@@ -220,7 +221,11 @@ def same_spot(alarm: Box, fault: Box) -> bool:
 
 def _check_unalarmed(capture: Capture, region: Box, time: float | None) -> None:
     """A fault that did alarm is no miss, and counting it as one would make the miss rate wrong."""
-    for alarm in capture.alarms.distinct_events().select_related("finding"):
-        during = time is None or (alarm.start_s or 0) <= time <= (alarm.end_s or 0)
-        if during and same_spot(alarm.finding.plain().box, region):
-            raise Refused(_("Alarm A%(id)s is already on this spot. Confirm that alarm instead.") % {"id": alarm.pk})
+    members = AlarmMember.objects.filter(finding__inspection__capture=capture).select_related("finding")
+    if time is not None:
+        members = members.filter(finding__time__range=(time - ARC_GAP, time + ARC_GAP))
+    for member in members:
+        if same_spot(member.finding.plain().box, region):
+            raise Refused(
+                _("Alarm A%(id)s is already on this spot. Confirm that alarm instead.") % {"id": member.alarm_id}
+            )

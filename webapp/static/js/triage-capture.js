@@ -35,7 +35,7 @@ element?.addEventListener("markclick", ({ detail }) => detail.url && location.as
 
 document.addEventListener("keydown", (event) => {
   const key = shortcut(event);
-  if (!key || viewer?.drawing || event.target.matches("[type=range]")) return;
+  if (!key || viewer?.drawing || (key.startsWith("arrow") && event.target.matches("[type=range]"))) return;
   [...document.querySelectorAll("[data-key]:not([data-tool])")].find((control) => control.dataset.key === key)?.click();
 });
 

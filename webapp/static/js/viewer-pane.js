@@ -101,8 +101,11 @@ export class Pane {
       // A little outside the region, so that the line hides none of it.
       const [x0, y0] = this.toScreen(view, mark.box.slice(0, 2)).map((edge) => edge - 3);
       const [x1, y1] = this.toScreen(view, mark.box.slice(2)).map((edge) => edge + 3);
-      shape(group, "rect", { x: x0, y: y0, width: Math.max(x1 - x0, 1), height: Math.max(y1 - y0, 1), rx: 3 });
-      if (mark.text) shape(group, "text", { x: x0, y: y0 > 20 ? y0 - 6 : y0 + 16 }).textContent = mark.text;
+      const frame = { x: x0, y: y0, width: Math.max(x1 - x0, 1), height: Math.max(y1 - y0, 1), rx: 3 };
+      shape(group, "rect", { ...frame, class: "halo" });
+      shape(group, "rect", frame);
+      const anchor = x0 > this.element.clientWidth - 140 ? { x: x1, "text-anchor": "end" } : { x: x0 };
+      if (mark.text) shape(group, "text", { ...anchor, y: y0 > 20 ? y0 - 6 : y0 + 16 }).textContent = mark.text;
     }
   }
 }
