@@ -1,4 +1,5 @@
 import re
+from typing import cast
 
 from django import forms
 from django.contrib import messages
@@ -99,7 +100,7 @@ def car(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 @needs(Role.SUPERVISOR)
 @require_POST
 def remove(request: HttpRequest, model: type[Car | Train], pk: int) -> HttpResponse:
-    changes.remove(get_object_or_404(model, pk=pk), user_of(request))
+    changes.remove(cast(Car | Train, get_object_or_404(model, pk=pk)), user_of(request))
     return redirect("fleet:cars" if model is Car else "fleet:trains")
 
 

@@ -33,7 +33,7 @@ def first_steps(user: User) -> list[Step]:
     return [
         Step(
             _("Upload normal pictures"),
-            _("From one camera, with nothing wrong in them. A few will do to start; 200 give a sound threshold."),
+            _("From one camera, with nothing wrong in them. A few will do to start; a few hundred are better."),
             _("Upload normal pictures"),
             f"{reverse('intake:upload')}?kind={Batch.Kind.TEACHING}",
             done=taught or scenario is not None,

@@ -73,7 +73,8 @@ class Overview:
         )
         defects = Defect.objects.open().aggregate(
             stop_defects=Count("pk", filter=Q(severity=Severity.STOP)),
-            unordered_defects=Count("pk", filter=Q(state=Defect.State.CONFIRMED, severity__gt=Severity.MONITOR)),
+            unordered_stops=Count("pk", filter=Q(state=Defect.State.CONFIRMED, severity=Severity.STOP)),
+            unordered_repairs=Count("pk", filter=Q(state=Defect.State.CONFIRMED, severity=Severity.REPAIR)),
         )
         return {
             **alarms,

@@ -59,9 +59,9 @@ def stretch_label(line: Line, start_m: float, end_m: float) -> str:
     return first if first == last else f"{first} – {last}"
 
 
-def possible_places(line: Line, text: str, unit: notation.Unit | None = None) -> list[float]:
+def possible_places(line: Line, text: str) -> list[float]:
     """Every place on the line that the text can mean. Raises InputError if it is not a place at all."""
-    chainages, occurrence = _read(line, text, unit)
+    chainages, occurrence = _read(line, text)
     table = chains(line)
     found = [_places(table, chainage) for chainage in chainages]
     if occurrence:
@@ -69,17 +69,16 @@ def possible_places(line: Line, text: str, unit: notation.Unit | None = None) ->
     return sorted(place for places in found for place in places)
 
 
-def parse_place(line: Line, text: str | float, unit: notation.Unit | None = None) -> float:
-    """Continuous metres. `unit` is that of a bare number, as its column says. Raises InputError with the cause."""
-    text = text.strip() if isinstance(text, str) else f"{text:.6f}"
-    places = possible_places(line, text, unit)
+def parse_place(line: Line, text: str) -> float:
+    """Continuous metres. Raises InputError with the cause."""
+    places = possible_places(line, text)
     if len(places) == 1:
         return places[0]
     words = {"text": text, "line": line.name}
     if places:
         words["places"] = _(" or ").join(label(line, place) for place in places)
         raise InputError(_("“%(text)s” could be more than one place on %(line)s. Write %(places)s.") % words)
-    table, chainages = chains(line), _read(line, text, unit)[0]
+    table, chainages = chains(line), _read(line, text)[0]
     for back, ahead in pairwise(table):
         if any(back.end_chainage + ROUNDING < chainage < ahead.chainage - ROUNDING for chainage in chainages):
             words["back"] = notation.written(back.end_chainage, in_miles=in_miles(line))
@@ -91,9 +90,9 @@ def parse_place(line: Line, text: str | float, unit: notation.Unit | None = None
     raise InputError(_("“%(text)s” is not on %(line)s, which runs %(stretch)s.") % words)
 
 
-def _read(line: Line, text: str, unit: notation.Unit | None) -> tuple[set[float], int | None]:
+def _read(line: Line, text: str) -> tuple[set[float], int | None]:
     found = _OCCURRENCE.fullmatch(unicodedata.normalize("NFKC", text).strip())
-    chainages = notation.readings(found[1] if found else text, unit, in_miles=in_miles(line))
+    chainages = notation.readings(found[1] if found else text, in_miles=in_miles(line))
     return chainages, int(found[2]) if found else None
 
 

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from typing import Literal
 
 from django.utils.translation import gettext as _
 
@@ -11,9 +10,8 @@ from inspection.errors import InputError
 CHAIN = 20.1168
 MILE = 80 * CHAIN
 FARTHEST = 1e8  # metres
-Unit = Literal["km", "m", "miles", "chains", "yards"]
-_METRES: dict[Unit, float] = {"km": 1000, "m": 1, "miles": MILE, "chains": CHAIN, "yards": 0.9144}
-_WORDS: dict[Unit, str] = {
+_METRES = {"km": 1000, "m": 1, "miles": MILE, "chains": CHAIN, "yards": 0.9144}
+_WORDS = {
     "km": r"km|kms|kilomet(?:re|er)s?|公里|千米",
     "miles": r"mi|miles?|英里",
     "chains": r"c|ch|chs|chains?",
@@ -31,30 +29,25 @@ _POINT_DECIMAL = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+)(?:\.([0
 _COMMA_DECIMAL = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+),([0-9]+)")
 
 
-def unit_named(text: str) -> Unit | None:
-    """The unit in a column's header, such as "Start (km)" or "end_m"."""
-    words = re.findall(r"[a-z]+|公里|千米|英里|米", _plain(text))
-    return next((unit for unit, names in _WORDS.items() if any(re.fullmatch(names, word) for word in words)), None)
-
-
-def readings(text: str, unit: Unit | None, *, in_miles: bool) -> set[float]:
-    """Every chainage that the text can mean. `unit` is that of a bare number. Raises InputError."""
+def readings(text: str, *, in_miles: bool) -> set[float]:
+    """Every chainage that the text can mean. Raises InputError."""
     plain = _plain(text)
     if found := _POST.fullmatch(plain):
         return {int(found[1]) * 1000 + _part(text, found[2], 1, 1000)}
     if found := _MILES_AND.fullmatch(plain):
         return {int(found[1]) * MILE + _part(text, found[2], _METRES["chains" if found[3] else "yards"], MILE)}
     if (found := _AMOUNT.fullmatch(plain)) and (numbers := _numbers(found[2])):
-        written = "km" if found[1] else unit_named(found[3])
-        if not written and not found[3] and not unit:
+        word = found[3] or (found[1] and "km")
+        if not word:
             raise InputError(
                 _("“%(text)s” has no unit. Write it like K12+300, 12.3 km or 12300 m, or name the unit in the column.")
                 % {"text": text}
             )
-        if chosen := written if found[3] else written or unit:
-            # Where posts are in miles, "12m" is as likely twelve miles.
-            units: set[Unit] = {chosen, unit or "miles"} if found[3] == "m" and in_miles else {chosen}
-            return {number * _METRES[each] for number in numbers for each in units}
+        # Where posts are in miles, "12m" is as likely twelve miles.
+        words = {word, "miles"} if word == "m" and in_miles else {word}
+        units = [unit for unit, names in _WORDS.items() if any(re.fullmatch(names, each) for each in words)]
+        if units and not (found[1] and units != ["km"]):
+            return {number * _METRES[unit] for number in numbers for unit in units}
     raise InputError(
         _("“%(text)s” is not a place. Write it like K12+300, 12.3 km, 12300 m or 7 mi 51 ch.") % {"text": text[:60]}
     )

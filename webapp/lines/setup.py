@@ -127,7 +127,7 @@ def _used_outside(line: Line, low: float | None, high: float | None) -> bool:
 
 
 def _chainage(line: Line, text: str) -> float:
-    readings = notation.readings(text, None, in_miles=in_miles(line))
+    readings = notation.readings(text, in_miles=in_miles(line))
     if len(readings) > 1 or max(readings) > notation.FARTHEST:
         raise InputError(_("Write “%(text)s” like K12+300 or 7 mi 51 ch.") % {"text": text})
     return readings.pop()

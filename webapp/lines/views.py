@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from django import forms
 from django.db.models import Count, Max
@@ -131,6 +132,6 @@ def add_break(request: HttpRequest, line: int) -> HttpResponse:
 @needs(Role.SUPERVISOR)
 @require_POST
 def remove(request: HttpRequest, model: type[Line | Track | Section | ChainageBreak], pk: int) -> HttpResponse:
-    part = get_object_or_404(model, pk=pk)
+    part: Any = get_object_or_404(model, pk=pk)
     setup.remove(part, user_of(request))
     return redirect("lines:lines") if isinstance(part, Line) else redirect("lines:line", part.line_id)

@@ -47,7 +47,7 @@ class Part:
 @dataclass(frozen=True)
 class Pictures:
     view: View
-    captures: list[Capture]  # the first few, those that were not inspected first
+    captures: list[Capture]  # a few, with all that are faulty or not inspected if there is room
     count: int
 
 
@@ -73,7 +73,10 @@ class CarMap:
         if self.shown and not self.shown.latest:
             alarms = alarms.filter(batch=self.shown.batch)
         defects = defects.filter(pk__in=self.shown.defects) if self.shown else defects.open()
-        found = [*defects.order_by("-severity", "pk").with_places(), *alarms.urgent_first().with_places()]
+        found: list[Defect | Alarm] = [
+            *defects.order_by("-severity", "pk").with_places(),
+            *alarms.urgent_first().with_places(),
+        ]
         return [fault(each) for each in found]
 
     @cached_property
@@ -92,6 +95,10 @@ class CarMap:
         shown = list(zip(self.faults, self._spots, strict=True))[:MOST_PINS]
         places = iter(spread([at for _fault, at in shown if at]))
         return [Pin(n, each, at, *(next(places) if at else ())) for n, (each, at) in enumerate(shown, 1)]
+
+    @cached_property
+    def faulty_captures(self) -> set[int]:
+        return {each.capture.pk for each in self.faults}
 
     @property
     def unpinned(self) -> int:
@@ -135,8 +142,10 @@ class CarMap:
     @cached_property
     def pictures(self) -> list[Pictures]:
         def of(view: View) -> Pictures:
-            captures = sorted(self._captures[view.camera.pk], key=lambda each: each.status == Status.INSPECTED)
-            return Pictures(view, captures[:PICTURES_A_VIEW], len(captures))
+            captures = self._captures[view.camera.pk]
+            first = sorted(captures, key=lambda c: c.status == Status.INSPECTED and c.pk not in self.faulty_captures)
+            chosen = set(first[:PICTURES_A_VIEW])
+            return Pictures(view, [each for each in captures if each in chosen], len(captures))
 
         return [of(view) for view in self._views]
 

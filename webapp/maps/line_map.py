@@ -60,7 +60,8 @@ class Lane:
     track: Track
     task: str
     name: str
-    bands: list[Band]
+    seen: list[Band]  # by the pictures alone
+    bands: list[Band]  # with the open faults on top
     marks: list[Mark]
     pictures: list[Capture]
 
@@ -101,14 +102,14 @@ class LineMap:
 
     def _lane(self, track: Track, task: Task, marks: list[Mark]) -> Lane:
         runs = (each for each in self._runs if each.batch.track_id == track.pk)
-        seen = [layer for each in runs for layer in run_layers(each, task)]
+        layers = [layer for each in runs for layer in run_layers(each, task)]
+        seen = bands(layers, self.start_m, self.end_m)
         faults: list[Layer] = [(m.start_m, max(m.end_m, m.start_m + 0.1), Paint(m.state)) for m in marks]
         faults.sort(key=lambda layer: layer[2].state != State.FAULTY)
         pictures = [each for each in self._pictures if each.camera and each.camera.scenario.task == task]
-        if pictures:
-            under = bands(seen, self.start_m, self.end_m)
-            pictures = [each for each in pictures if any(_shows(each, band) for band in under)]
-        return Lane(track, task, str(LANES[task]), bands([*faults, *seen], self.start_m, self.end_m), marks, pictures)
+        pictures = [each for each in pictures if any(_shows(each, band) for band in seen)]
+        painted = bands([*faults, *layers], self.start_m, self.end_m) if faults else seen
+        return Lane(track, task, str(LANES[task]), seen, painted, marks, pictures)
 
     @cached_property
     def _runs(self) -> list[Coverage]:
@@ -184,7 +185,7 @@ class LineMap:
     @property
     def gaps(self) -> list[dict[str, Any]]:
         """The first few stretches in the window that a run should have inspected and did not."""
-        found = [(lane, band) for lane in self.lanes for band in lane.bands if band.run and unseen(band.fate)]
+        found = [(lane, band) for lane in self.lanes for band in lane.seen if band.run and unseen(band.fate)]
         return [
             {"lane": lane, "band": band, "place": stretch_label(self.line, band.start_m, band.end_m)}
             for lane, band in found[:LISTED]

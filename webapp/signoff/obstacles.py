@@ -26,6 +26,7 @@ class Kind(models.TextChoices):
     SILENT_CAMERAS = "silent_cameras", _("Expected cameras that sent nothing")
     AWAITED = "awaited", _("Listed files that never arrived")
     UNREAD_SHEETS = "unread_sheets", _("Manifests that could not be read")
+    DOUBTFUL = "doubtful", _("Captures whose car or place is in doubt")
     EMPTY = "empty", _("The batch has no captures")
 
 
@@ -64,6 +65,7 @@ def obstacles(coverage: Coverage) -> list[Obstacle]:
         (Kind.SILENT_CAMERAS, len(coverage.silent_cameras), f"{details}#not-inspected"),
         (Kind.AWAITED, coverage.awaited, batch.get_absolute_url()),
         (Kind.UNREAD_SHEETS, coverage.unread_sheets, batch.get_absolute_url()),
+        (Kind.DOUBTFUL, batch.captures.exclude(problem="").count(), listed("captures:captures", problem="true")),
         (Kind.EMPTY, int(not coverage.arrived), batch.get_absolute_url()),
     ]
     return [Obstacle(kind, count, url) for kind, count, url in counted if count]

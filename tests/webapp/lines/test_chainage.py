@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from inspection.errors import InputError
 from webapp.lines.chainage import ROUNDING, label, parse_place
 from webapp.lines.models import Line
-from webapp.lines.notation import MILE, unit_named
+from webapp.lines.notation import MILE
 
 quick = settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -26,13 +26,8 @@ def test_places_are_read_as_people_write_them(line):
     posts = ["K3+456.7", "k3+456,7", "3+456.7", "DK3 + 456.7", "km 3+456.7", "Ｋ３＋４５６．７", "PK 3+456,7 m"]
     amounts = ["3.4567 km", "3,4567km", "km 3.4567", "3456.7 m", "3,456.7 m", "3.456,7 m", "3 456,7 m", "3456.7米"]
     assert {read(text) for text in posts + amounts} == {3456.7}
-    assert read("3,456", "km") == read(3.456, "km") == read("3456", "m") == read("K3+456", "miles") == 3456
+    assert read("3,456 km") == read("3.456 kilometres") == read("3456 metres") == 3456
     assert {read(text) for text in ["2 mi 40 ch", "2m 40c", "2 miles, 40 chains", "2M 880y", "2.5 mi"]} == {4023.36}
-
-
-def test_a_column_names_its_unit():
-    headers = ["Start (km)", "end_m", "Miles", "里程(米)", "公里", "Place"]
-    assert [unit_named(header) for header in headers] == ["km", "m", "miles", "m", "km", None]
 
 
 def test_places_go_through_the_breaks(line):
@@ -44,28 +39,28 @@ def test_places_go_through_the_breaks(line):
 
 
 @pytest.mark.parametrize(
-    ("text", "unit", "cause"),
+    ("text", "cause"),
     [
-        ("K9+950", None, r"K9\+950 \(1\) or K9\+950 \(2\)"),
-        ("K20+100", None, r"skips from K20\+000 to K20\+250"),
-        ("K300+000", None, "is not on North"),
-        ("12.3", None, "no unit"),
-        ("12,345", "m", "more than one place"),
-        ("K12+1050", None, "past the next post"),
-        ("2 mi 80 ch", None, "past the next post"),
-        ("12 feet", "m", "not a place"),
-        (float("nan"), "m", "not a place"),
+        ("K9+950", r"K9\+950 \(1\) or K9\+950 \(2\)"),
+        ("K20+100", r"skips from K20\+000 to K20\+250"),
+        ("K300+000", "is not on North"),
+        ("12.3", "no unit"),
+        ("12,345 m", "more than one place"),
+        ("K12+1050", "past the next post"),
+        ("2 mi 80 ch", "past the next post"),
+        ("12 feet", "not a place"),
+        ("nan m", "not a place"),
     ],
 )
-def test_a_doubtful_place_is_refused_with_its_cause(line, text, unit, cause):
+def test_a_doubtful_place_is_refused_with_its_cause(line, text, cause):
     with pytest.raises(InputError, match=cause):
-        parse_place(line, text, unit)
+        parse_place(line, text)
 
 
 def test_m_alone_is_ambiguous_where_posts_are_in_miles(line):
     line.posts = Line.Posts.MILES
     assert label(line, 2.5 * MILE) == "2 mi 40 ch"
-    assert parse_place(line, "3m", "m") == 3
+    assert parse_place(line, "3 metres") == 3
     with pytest.raises(InputError, match="more than one place"):
         parse_place(line, "3m")
 
@@ -78,10 +73,10 @@ def test_every_label_leads_back_to_its_place(line, metres, posts):
 
 
 @quick
-@given(st.text("0123456789Kkm+.,' ()ich", max_size=12) | st.text(max_size=12), st.sampled_from([None, "m", "km"]))
-def test_any_text_is_refused_or_is_on_the_line(line, text, unit):
+@given(st.text("0123456789Kkm+.,' ()ich", max_size=12) | st.text(max_size=12))
+def test_any_text_is_refused_or_is_on_the_line(line, text):
     try:
-        metres = parse_place(line, text, unit)
+        metres = parse_place(line, text)
     except InputError:
         return
     assert line.start_m <= metres <= line.end_m
