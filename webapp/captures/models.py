@@ -158,6 +158,8 @@ class Capture(models.Model):
             # The picture grid: a period's captures, and the few that were not inspected.
             models.Index(fields=["taken_at"], name="captures_by_time"),
             models.Index(fields=["reason", "-id"], condition=~Q(status="inspected"), name="captures_not_inspected"),
+            # The kilometre map and defect matching: a run's captures at a place.
+            models.Index(fields=["batch", "start_m"], condition=Q(start_m__isnull=False), name="captures_by_metres"),
             # References and car history: earlier passes of one place.
             models.Index(fields=["car", "end", "side", "shot", "-taken_at"], name="captures_by_car_place"),
         ]

@@ -37,6 +37,8 @@ class Plan(models.Model):
     taken_at = models.DateTimeField(null=True)
     date_order = models.CharField(max_length=3, choices=DateOrder, blank=True)
     encoding = models.CharField(max_length=20, blank=True)
+    pairs = models.JSONField(default=dict)  # file name -> the path of the manifest row that a person chose for it
+    terms = models.CharField(max_length=64, blank=True)  # a digest of all that was said, to know a resend by
     listed = models.BooleanField(default=False)  # all file names are known, so their order means something
     provisional = models.BooleanField(default=False)  # some files were placed without that knowledge
 
