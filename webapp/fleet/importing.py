@@ -30,6 +30,7 @@ COLUMNS = {
     "position": ("pos", "order", "position in train", "辆序", "顺位", "位置"),
     "pantograph": ("has pantograph", "panto", "受电弓"),
 }  # fmt: skip
+_TOTALS = ("total", "totals", "subtotal", "sum", "合计", "总计", "小计")
 _ANSWERS = {
     **dict.fromkeys(("yes", "y", "true", "1", "2", "x", "是", "有"), True),
     **dict.fromkeys(("no", "n", "false", "0", "否", "无", ""), False),
@@ -72,6 +73,8 @@ def _listed(rows: list[Row], name: str) -> dict[str, dict[str, object]]:
     lengths: Counter[str] = Counter()
     problems = []
     for row in rows:
+        if plain(row.cells["car"]) in _TOTALS:
+            continue
         try:
             fields = _fields(row.cells)
             if (key := number_key(row.cells["car"])) in listed:
@@ -93,6 +96,8 @@ def _listed(rows: list[Row], name: str) -> dict[str, dict[str, object]]:
 
 def _fields(cells: dict[str, str]) -> dict[str, object]:
     fields: dict[str, object] = {"number": car_number(cells["car"])}
+    if not any(letter.isdigit() for letter in cells["car"]):
+        raise InputError(_("“%(text)s” has no digit, so it is not a car number.") % {"text": cells["car"]})
     if cells["train"]:
         fields["train"] = train_number(cells["train"])
     if text := cells["type"]:

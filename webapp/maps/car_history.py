@@ -10,7 +10,8 @@ from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
 from webapp.captures.models import Batch, BatchCar
 from webapp.defects.models import Defect
 from webapp.fleet.models import Car
-from webapp.signoff.coverage import OF_CARS, CarCoverage, count_by_car, coverages
+from webapp.signoff.cars import CarCoverage
+from webapp.signoff.coverage import OF_CARS, count_by_car, coverages
 from webapp.signoff.states import State, state_of
 from webapp.triage.models import Alarm, Verdict
 

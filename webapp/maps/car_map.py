@@ -14,7 +14,8 @@ from webapp.maps.car_history import Pass
 from webapp.maps.drawing import ZONES, Key, Spot, Zone, spot, spread, zones_of
 from webapp.maps.faults import Fault, fault
 from webapp.scenarios.models import Camera
-from webapp.signoff.coverage import OF_CARS, View
+from webapp.signoff.cars import View
+from webapp.signoff.coverage import OF_CARS
 from webapp.signoff.states import State, worst
 from webapp.triage.models import Alarm
 
@@ -133,8 +134,12 @@ class CarMap:
             return State.NOT_INSPECTED, view.reasons or [_("No picture shows it")]
         if key[1] and not any(each.side for each in own):
             return State.NOT_INSPECTED, [_("The pictures do not say which side they show")]
+        if self.shown and self.shown.coverage.doubts:
+            return State.NOT_INSPECTED, [*self.shown.coverage.doubts, *view.reasons]
         ends_known = key[2] and all(each.end for each in captures)
-        whole = 2 * len({each.shot for each in own}) >= view.camera.pictures_per_car
+        # Nothing is missing from this end if the other end's shortfall accounts for all that is.
+        shots, each_end = len({each.shot for each in own}), view.camera.pictures_per_car / 2
+        whole = shots >= each_end and view.missing <= max(each_end - (len(captures) - len(own)), 0)
         if ends_known and whole and all(map(_wholly_inspected, own)):
             return State.CLEAR, []
         return view.seen, view.reasons

@@ -16,7 +16,7 @@ from webapp.signoff.signing import LONGEST_REASON, SIGNED, acknowledge, sign_off
 from webapp.signoff.states import State
 
 
-@extend_schema_field({"type": "string", "enum": State.values})
+@extend_schema_field({"type": "string", "description": ", ".join(State.values)})
 class StateField(serializers.CharField):
     """One of `State`."""
 
@@ -38,6 +38,7 @@ class CarCoverageSerializer(serializers.Serializer):
     alarms = serializers.IntegerField()
     defects = serializers.IntegerField()
     views = ViewSerializer(many=True)
+    doubts = serializers.ListField(child=serializers.CharField())
 
 
 class StretchSerializer(serializers.Serializer):

@@ -5,17 +5,20 @@ A car or stretch is clear only when every expected view of it was inspected and 
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.db.models import Count, Q, QuerySet
+from django.db.models.fields.json import KT
+from django.utils.translation import gettext as _
 
 from webapp.captures.models import Batch, BatchCar
 from webapp.defects.models import Defect, DefectQuerySet
-from webapp.fleet.models import Car, Side
+from webapp.fleet.numbers import number_key
 from webapp.intake.models import Awaited, Sheet
 from webapp.scenarios.models import Camera, Task
+from webapp.signoff.cars import CarCoverage, cover_cars
 from webapp.signoff.fates import IGNORED, INSPECTED, MISSING, fate_name, fate_state, unseen
 from webapp.signoff.models import Tally
 from webapp.signoff.states import State, state_of, worst
@@ -26,61 +29,6 @@ from webapp.triage.models import Alarm, AlarmQuerySet
 # Of alarms and defects: a fault in the track belongs to no car, whichever car carried the camera.
 OF_CARS = ~Q(scenario__task__in=[Task.FASTENER, Task.TROUGH])
 STAGGER = 10.0  # metres by which two cameras of one vehicle may start or end apart
-_OTHER_SIDE: dict[str, str] = {Side.LEFT: Side.RIGHT, Side.RIGHT: Side.LEFT, "": ""}
-
-
-@dataclass(slots=True)
-class View:
-    """One camera's pictures of one car in one pass."""
-
-    camera: Camera
-    side: str  # the car's own
-    fates: dict[str, int]  # pictures by fate, the missing ones too
-
-    @property
-    def seen(self) -> State:
-        return worst([fate_state(fate) for fate in self.fates])
-
-    @property
-    def name(self) -> str:
-        view = self.camera.get_view_display()
-        return f"{view} · {Side(self.side).label}" if self.side else view
-
-    @property
-    def missing(self) -> int:
-        return self.fates.get(MISSING, 0)
-
-    @property
-    def reasons(self) -> list[str]:
-        """Why it is not wholly inspected, in words."""
-        return [fate_name(fate) for fate in self.fates if fate != INSPECTED]
-
-
-@dataclass
-class CarCoverage:
-    seat: BatchCar  # with its car, position and facing
-    views: list[View]
-    alarms: int = 0  # unsettled, from any pass
-    defects: int = 0  # open
-
-    @property
-    def seen(self) -> State:
-        return worst([view.seen for view in self.views])
-
-    @property
-    def state(self) -> State:
-        return state_of(defects=self.defects, alarms=self.alarms, seen=self.seen)
-
-    @property
-    def gaps(self) -> list[View]:
-        return [view for view in self.views if view.seen != State.CLEAR]
-
-    @property
-    def car(self) -> Car:
-        return self.seat.car
-
-    def view_of(self, camera: Camera) -> View | None:
-        return next((view for view in self.views if view.camera == camera), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,6 +135,12 @@ class Coverage:
         return sum(high - low for low, high, _fate in topmost(missing, *self.extent)) if self.extent else 0
 
     @property
+    def doubts(self) -> list[str]:
+        """Why it is not known what to expect."""
+        doubts = [] if self.batch.completed_at else [_("The upload is not complete")]
+        return [*doubts, _("A manifest could not be read")] if self.unread_sheets else doubts
+
+    @property
     def incomplete(self) -> bool:
         """Something that was expected has not arrived."""
         return any((self.missing_pictures, self.missing_metres, self.silent_cameras, self.awaited, self.unread_sheets))
@@ -194,7 +148,7 @@ class Coverage:
     @property
     def seen(self) -> State:
         """The state that the pictures alone would give."""
-        if not self.batch.completed_at or self.incomplete:
+        if self.doubts or self.incomplete:
             return State.NOT_INSPECTED
         return worst([fate_state(fate) for fate in self.fates])
 
@@ -244,15 +198,16 @@ def coverages(batches: Iterable[Batch], seats: QuerySet[BatchCar] | None = None)
     for batch, camera in Batch.cameras.through.objects.filter(batch__in=by_id).values_list("batch", "camera"):
         named[batch].add(camera)
     cameras = list(Camera.objects.select_related("scenario"))
-    awaited, unread = (
-        dict(rows.filter(batch__in=by_id).values_list("batch").annotate(Count("pk")))
-        for rows in (Awaited.objects.all(), Sheet.objects.exclude(problem=""))
-    )
+    awaited: dict[int, Counter[tuple[str, int | None]]] = defaultdict(Counter)
+    files = Awaited.objects.filter(batch__in=by_id).values_list("batch", KT("placement__car"), "placement__camera")
+    for batch, number, camera, count in files.annotate(Count("pk")):
+        awaited[batch][number_key(number or ""), camera] += count
+    unread = dict(Sheet.objects.filter(batch__in=by_id).exclude(problem="").values_list("batch").annotate(Count("pk")))
     found = {}
     for pk, tally in tallies(by_id).items():
         expected = named[pk] | {row[1] for row in tally.views}
         own = [camera for camera in cameras if camera.pk in expected]
-        found[pk] = Coverage(by_id[pk], tally, own, awaited.get(pk, 0), unread.get(pk, 0))
+        found[pk] = Coverage(by_id[pk], tally, own, awaited[pk].total(), unread.get(pk, 0))
 
     consists = defaultdict(list)
     for seat in (BatchCar.objects.all() if seats is None else seats).filter(batch__in=by_id).select_related("car"):
@@ -260,32 +215,12 @@ def coverages(batches: Iterable[Batch], seats: QuerySet[BatchCar] | None = None)
     cars = {seat.car_id for consist in consists.values() for seat in consist}
     alarms, defects = count_by_car(Alarm.objects.unsettled(), cars), count_by_car(Defect.objects.open(), cars)
     for pk, consist in consists.items():
-        for seat, views in zip(consist, _views(found[pk], consist), strict=True):
-            found[pk].cars.append(CarCoverage(seat, views, alarms.get(seat.car_id, 0), defects.get(seat.car_id, 0)))
+        coverage = found[pk]
+        coverage.cars = cover_cars(consist, coverage.cameras, coverage.tally, awaited[pk], coverage.doubts)
+        for car in coverage.cars:
+            car.alarms, car.defects = alarms.get(car.seat.car_id, 0), defects.get(car.seat.car_id, 0)
     return found
 
 
 def count_by_car(faults: QuerySet[Alarm] | QuerySet[Defect], cars: Iterable[int]) -> dict[int, int]:
     return dict(faults.filter(OF_CARS, capture__car__in=cars).values_list("capture__car").annotate(Count("pk")))
-
-
-def _views(coverage: Coverage, consist: Sequence[BatchCar]) -> Iterable[list[View]]:
-    rows = defaultdict(list)
-    for row in coverage.tally.views:
-        rows[row[0], row[1]].append(row)
-    cameras = [(c, c.scenario.task == Task.PANTOGRAPH) for c in coverage.cameras if not c.scenario.on_track]
-    for seat in consist:
-        views = []
-        for camera, of_pantograph in cameras:
-            own = rows.get((seat.car_id, camera.pk), ())
-            if of_pantograph and not own and not seat.car.pantograph:
-                continue
-            fates: dict[str, int] = {}
-            missing = max(camera.pictures_per_car, 1)
-            for _car, _camera, _on_line, fate, captures, shots in own:
-                fates[fate] = fates.get(fate, 0) + captures
-                missing -= shots
-            if missing > 0:
-                fates[MISSING] = missing
-            views.append(View(camera, _OTHER_SIDE[camera.side] if seat.reversed else camera.side, fates))
-        yield views

@@ -19,7 +19,7 @@ def send(client, text, encoding="utf-8-sig", route="api:car-fleet-list", **field
 
 def test_a_fleet_list_is_read_as_saved_and_again_changes_nothing(supervisor):
     depot.car("0101", type="Old")
-    text = "Fleet 2026;;;\n\nTRAIN;Car No.;Pantograph;Type\nG1;01-01;yes;\ng 1;0102;;Mp\n"
+    text = "Fleet 2026;;;\n\nTRAIN;Car No.;Pantograph;Type\nG1;01-01;yes;\ng 1;0102;;Mp\n;Total;;\n"
     assert send(supervisor, text).json() == {"added": 1, "changed": 1, "unchanged": 0}
     assert Train.objects.count() == 1
     assert [(*row[:2], *row[3:]) for row in fleet()] == [("01-01", "Old", 1, True), ("0102", "Mp", 2, False)]

@@ -72,14 +72,16 @@ def test_faults_from_other_passes_keep_a_car_from_being_clear():
     assert states(later) == ["faulty"]
 
 
-@pytest.mark.parametrize("flaw", ["empty", "uploading", "awaited"])
-def test_a_batch_that_is_not_all_there_is_not_clear(flaw):
-    batch = depot.batch(completed_at=None) if flaw == "uploading" else depot.batch()
-    if flaw != "empty":
-        depot.inspected(batch, depot.camera())
-    if flaw == "awaited":
-        Awaited.objects.create(batch=batch, name="2.jpg", stem="2", placement={})
-    assert coverage_of(batch).state == "not_inspected"
+def test_a_car_is_not_clear_while_a_file_of_it_is_astray():
+    batch = depot.batch(cars=["1", "2", "3", "4"])
+    for number in "1234":
+        depot.inspected(batch, depot.camera(), car=depot.car(number))
+    for number, camera in (("2", depot.camera().pk), ("3", None)):
+        Awaited.objects.create(batch=batch, name=number, stem=number, placement={"car": number, "camera": camera})
+    depot.capture(batch, None, car=depot.car("4"), status="not_inspected", reason="unmatched")
+    assert states(batch) == ["clear", *["not_inspected"] * 3]
+    batch.completed_at = None
+    assert states(batch) == ["not_inspected"] * 4
 
 
 def test_kept_sums_follow_any_change_to_captures():
