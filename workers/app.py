@@ -15,7 +15,10 @@ from webapp.jobs.wakeups import TASK
 app = Celery("wheeltapper", broker=settings.REDIS_URL)
 app.conf.update(
     task_ignore_result=True,
-    worker_prefetch_multiplier=1,
+    # A worker takes a message only when it is free. Counting prefetched ones instead loses a place for good
+    # whenever Redis dies before an acknowledgement, and the worker then never hears of another job.
+    worker_disable_prefetch=True,
+    worker_prefetch_multiplier=0,
     worker_pool_start_method="spawn",  # CUDA cannot cross a fork
     worker_proc_alive_timeout=60,
     worker_enable_remote_control=False,

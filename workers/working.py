@@ -4,8 +4,9 @@ import logging
 import time
 from collections.abc import Callable
 
+import psycopg2
 from botocore.exceptions import BotoCoreError, ClientError
-from django.db import InterfaceError, OperationalError, connection
+from django.db import Error, InterfaceError, OperationalError, connection
 
 from inspection.errors import InputError
 from webapp.jobs import leases
@@ -16,8 +17,7 @@ from workers.teaching import teach_job
 
 log = logging.getLogger(__name__)
 
-DATABASE_OUTAGES = (OperationalError, InterfaceError)
-OUTAGES = (*DATABASE_OUTAGES, OSError, BotoCoreError, ClientError)
+STORAGE_OUTAGES = (OSError, BotoCoreError, ClientError)
 HANDLERS: dict[str, Callable[[Job, Heartbeat], None]] = {Queue.INSPECT: inspect_job, Queue.TEACH: teach_job}
 
 
@@ -34,7 +34,7 @@ def _attempt(job: Job) -> None:
         log.warning("Job %s is no longer this worker's", job.pk)
     except Exception as error:
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, OUTAGES):
+        if isinstance(error, STORAGE_OUTAGES) or _database_is_away(error):
             log.warning("Job %s waits out an outage: %s", job.pk, message)
             _patiently(lambda: leases.put_back(job, message))
         else:
@@ -43,11 +43,18 @@ def _attempt(job: Job) -> None:
             _patiently(lambda: leases.fail(job, message, final=hopeless))
 
 
+def _database_is_away(error: Exception) -> bool:
+    # When the server vanishes in mid-query, psycopg2 raises its base class and nothing more specific.
+    return isinstance(error, OperationalError | InterfaceError) or type(error.__cause__) is psycopg2.DatabaseError
+
+
 def _patiently(write: Callable[[], Job | None]) -> Job | None:
     while True:
         try:
             return write()
-        except DATABASE_OUTAGES as error:
+        except Error as error:
+            if not _database_is_away(error):
+                raise
             log.warning("Waiting for the database: %s", error)
             connection.close()
             time.sleep(1)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
@@ -24,6 +24,13 @@ def _held(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, token=job.token, state=Job.State.RUNNING)
 
 
+def _unlock_if_frozen() -> None:
+    """A worker that freezes or loses power inside this transaction would otherwise lock its batch for hours."""
+    with connection.cursor() as cursor:
+        limit = f"{2 * settings.LEASE.total_seconds()}s"
+        cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, true)", [limit])
+
+
 def claimable(queue: str) -> QuerySet[Job]:
     return Job.objects.filter(queue=queue, state=Job.State.WAITING, not_before__lte=Now())
 
@@ -31,6 +38,7 @@ def claimable(queue: str) -> QuerySet[Job]:
 @transaction.atomic
 def claim(queue: str, worker: str) -> Job | None:
     """The most urgent waiting job, now leased to this worker."""
+    _unlock_if_frozen()
     waiting = claimable(queue).order_by("-batch__urgent", "batch__due_at", "pk")
     job = waiting.select_for_update(skip_locked=True, of=["self"]).first()
     if job:
@@ -44,10 +52,16 @@ def renew(job: Job) -> bool:
     return bool(_held(job).update(lease_until=Now() + settings.LEASE))
 
 
+def renew_all() -> None:
+    Job.objects.filter(state=Job.State.RUNNING).update(lease_until=Now() + settings.LEASE)
+
+
 @contextmanager
 def finishing(job: Job) -> Iterator[None]:
     """Whatever is written inside is committed together with "done", or not at all."""
     with transaction.atomic():
+        if job.queue == Queue.INSPECT:  # teaching stores its model file in here, which may rightly take long
+            _unlock_if_frozen()
         if not _held(job).update(state=Job.State.DONE, finished_at=Now(), error=""):
             raise LeaseLost
         yield
@@ -63,6 +77,7 @@ def put_back(job: Job, error: str) -> None:
 @transaction.atomic
 def fail(job: Job, error: str, *, final: bool = False) -> None:
     """The attempt failed. A chunk is split, so that one bad capture cannot take its neighbours with it."""
+    _unlock_if_frozen()
     if not _held(job).select_for_update().exists():
         return
     if len(job.inspections) > 1:
