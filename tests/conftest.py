@@ -16,7 +16,7 @@ from django.conf import settings
 from wheeltapper import servers, services
 from wheeltapper.processes import Process
 
-pytest_plugins = ["tests.browser", "tests.object_store"]
+pytest_plugins = ["tests.chromium", "tests.object_store"]
 
 if settings.configured:
     raise pytest.UsageError("Unset DJANGO_SETTINGS_MODULE: those settings may point at a real depot.")
