@@ -18,7 +18,7 @@ from tests import conftest  # sets Django up on a scratch home, so it comes befo
 # isort: split
 from inspection.scenes import bogie
 from tests import depot
-from tests.browser import FLAGS
+from tests.chromium import FLAGS
 from webapp.triage.models import Verdict
 from wheeltapper import programs, servers, services
 from wheeltapper.processes import Process

@@ -63,7 +63,7 @@ class Alarms(viewsets.ReadOnlyModelViewSet):
         """The most urgent alarms that match the filters and that nobody else holds."""
         alarms = self.filtered()
         hand = queue.deal(alarms, user_of(request), **asked(shapes.DealSerializer, request))
-        dealt = sorted(self.queryset.filter(pk__in=hand), key=lambda alarm: hand.index(alarm.pk))
+        dealt = Alarm.objects.loaded(hand)
         return Response(shapes.HandSerializer({"alarms": dealt, "waiting": alarms.unsettled().count()}).data)
 
     @extend_schema(responses=shapes.GallerySerializer, filters=True)

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -31,7 +32,10 @@ def capture(request: HttpRequest, pk: int) -> HttpResponse:
     asked, time = TimeForm(request.GET), None
     if (duration := shown.original.duration) is not None:
         time = min(asked.cleaned_data["time"], duration) if asked.is_valid() else 0.0
-    neighbours = shown.batch.captures.values_list("pk", flat=True)
+    # Both at once, so that the batch's index is used; a search by id alone can read every later batch.
+    neighbours = shown.batch.captures.aggregate(
+        previous=Max("pk", filter=Q(pk__lt=pk)), next=Min("pk", filter=Q(pk__gt=pk))
+    )
     gaps = shown.inspection.gaps if shown.inspection else []
     context = {
         "capture": shown,
@@ -49,8 +53,7 @@ def capture(request: HttpRequest, pk: int) -> HttpResponse:
         .select_related("model__scenario", "threshold")
         .order_by("-pk"),
         "gaps": [(start, end, Reason(reason).label) for start, end, reason in gaps[:MOST_LISTED]],
-        "previous": neighbours.filter(pk__lt=pk).order_by("-pk").first(),
-        "next": neighbours.filter(pk__gt=pk).order_by("pk").first(),
+        **neighbours,
         "classes": fault_classes(shown.camera.scenario) if shown.camera else [],
         "sources": BY_HAND,
     }

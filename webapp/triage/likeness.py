@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import cv2
 import numpy as np
+from django.db.models import prefetch_related_objects
 
 from inspection.images import Unreadable
 from webapp.accounts.models import User
@@ -79,4 +80,7 @@ def _alike(alarms: Sequence[Alarm]) -> list[list[Alarm]]:
 
 def gallery(alarms: AlarmQuerySet, user: User) -> tuple[list[list[Alarm]], list[Alarm], int]:
     """`group`, for the most urgent of the alarms that this user may dismiss together."""
-    return group(list(dismissable(alarms, user).urgent_first().with_places()[:SHOWN]))
+    ids = list(dismissable(alarms, user).urgent_first().values_list("pk", flat=True)[:SHOWN])
+    rows = Alarm.objects.select_related("finding").prefetch_related("scenario").in_bulk(ids)
+    prefetch_related_objects([alarm for alarm in rows.values() if alarm.look is None], "capture__original")
+    return group([rows[pk] for pk in ids])

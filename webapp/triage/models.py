@@ -1,10 +1,11 @@
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, cast
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -52,6 +53,11 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
         return self.order_by(
             "-severity", "-batch__urgent", "batch__due_at", "-run_count", "scenario_id", "-score", "pk"
         )
+
+    def loaded(self, ids: Iterable[int]) -> list["Alarm"]:
+        """These, in this order, `with_places`. Sorting ids and then loading a page is far faster than both at once."""
+        rows = self.with_places().in_bulk(ids := list(ids))
+        return [rows[pk] for pk in ids]
 
     def free_for(self, user: User) -> "AlarmQuerySet":
         """Not on another inspector's screen."""
@@ -204,7 +210,8 @@ class BulkDismissal(models.Model):
 class VerdictQuerySet(models.QuerySet["Verdict"]):
     def standing(self) -> "VerdictQuerySet":
         """Those in force: not undone, and not replaced by a later one."""
-        return self.filter(replaced_by=None).exclude(decision=Decision.UNDONE)
+        # With `replaced_by=None` PostgreSQL expects one row, and plans joins that take minutes.
+        return self.filter(~Exists(Verdict.objects.filter(replaces=OuterRef("pk")))).exclude(decision=Decision.UNDONE)
 
     def confirming(self, defect: Defect) -> "VerdictQuerySet":
         """The verdicts that a defect rests on. An alarm's own link counts, since a correction can change it."""

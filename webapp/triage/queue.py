@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -21,9 +21,9 @@ HAND = 4  # the alarm on screen, and those loaded behind it
 def for_inspector(alarms: AlarmQuerySet, user: User) -> AlarmQuerySet:
     """What this person should be given: not a colleague's, and not what they have already passed on."""
     theirs = alarms.unsettled().filter(Q(assignee=None) | Q(assignee=user))
-    theirs = theirs.exclude(
-        Exists(Verdict.objects.standing().filter(alarm=OuterRef("pk"), by=user, decision=OuterRef("state")))
-    )
+    passed_on = Alarm.objects.filter(state__in=[AlarmState.UNSURE, AlarmState.ESCALATED]).values_list("pk", flat=True)
+    own = Verdict.objects.standing().filter(alarm__in=list(passed_on), by=user).values_list("alarm", flat=True)
+    theirs = theirs.exclude(pk__in=[pk for pk in own if pk])
     return theirs if user.supervises else theirs.exclude(state=AlarmState.ESCALATED)
 
 

@@ -30,12 +30,10 @@ def _queue(request: HttpRequest) -> tuple[AlarmQuerySet, dict[str, Any]]:
 def queue(request: HttpRequest) -> HttpResponse:
     alarms, context = _queue(request)
     waiting = context["filters"].cleaned_data.get("state") in (WAITING, OVERDUE, *UNSETTLED)
-    # Sorting narrow rows and then loading one page of wide ones is several times faster than doing both at once.
     page = page_of(
         request, (alarms.urgent_first() if waiting else alarms.order_by("-pk")).values_list("pk", flat=True), 48
     )
-    shown = Alarm.objects.with_places().select_related("assignee").in_bulk(list(page))
-    context |= {"page": page, "alarms": [shown[pk] for pk in page], "waiting": waiting}
+    context |= {"page": page, "alarms": Alarm.objects.loaded(page), "waiting": waiting}
     if waiting:
         counts = {"count": Count("pk"), "critical": Count("pk", filter=Q(severity=Severity.STOP))}
         context["scenarios"] = alarms.values("scenario", "scenario__name").annotate(**counts).order_by("scenario")
@@ -54,7 +52,12 @@ def gallery(request: HttpRequest) -> HttpResponse:
     alarms, context = _queue(request)
     groups, alone, not_compared = likeness.gallery(alarms, user_of(request))
     eligible = bulk.dismissable(alarms, user_of(request)).count()
-    context |= {"groups": groups, "alone": alone, "not_compared": not_compared, "reasons": Harmless.choices}
+    context |= {
+        "groups": groups,
+        "alone": Alarm.objects.loaded(alarm.pk for alarm in alone),
+        "not_compared": not_compared,
+        "reasons": Harmless.choices,
+    }
     context |= {"left_out": alarms.unsettled().count() - eligible, "beyond": max(eligible - likeness.SHOWN, 0)}
     context["recent"] = BulkDismissal.objects.select_related("by").order_by("-pk")[:5]
     return render(request, "triage/gallery.html", context)
