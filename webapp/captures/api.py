@@ -64,6 +64,7 @@ class Batches(mixins.RetrieveModelMixin, Uploading):
         corrections.correct_car(batch, int(position), user_of(request), said["number"], said["reversed"])
         return self._shown(batch)
 
+    @extend_schema(responses={204: None})
     @correct_car.mapping.delete
     def remove_car(self, request: Request, pk: str, position: str) -> Response:
         """For supervisors: removes a car that was expected and did not run."""

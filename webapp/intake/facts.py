@@ -1,6 +1,7 @@
 """Turns the words of a manifest's row or a file's name into a placement."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date
 from typing import TypeVar
 
@@ -146,9 +147,7 @@ def _choice(text: str, words: Mapping[str, Meaning], usual: str) -> Meaning:
 
 
 def _count(text: str) -> int:
-    digits = text.replace(",", ".").removesuffix(".00").removesuffix(".0").removeprefix("+")
-    if not digits.isdecimal() or len(digits) > 9 or int(digits) > MOST_SHOTS:
-        raise InputError(
-            _("“%(text)s” is not a whole number up to %(most)d.") % {"text": text[:40], "most": MOST_SHOTS}
-        )
-    return int(digits)
+    with suppress(ValueError):
+        if 0 <= (number := float(text.replace(",", "."))) <= MOST_SHOTS and number.is_integer():
+            return int(number)
+    raise InputError(_("“%(text)s” is not a whole number up to %(most)d.") % {"text": text[:40], "most": MOST_SHOTS})

@@ -1,16 +1,19 @@
 """Reads a manifest's rows, and finds the file that each one means."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
+from django.utils.translation import gettext as _
+
 from inspection.errors import InputError
 from webapp.intake import limits
 from webapp.intake.names import clean_name, stem_of, without_suffix
-from webapp.intake.tables import Row, Table, read_table
+from webapp.intake.tables import Row, Table, plain, read_table
 
 PLACE_HEADERS = (
     *("start", "from", "start place", "chainage", "start chainage", "mileage", "location", "km", "kilometre"),
@@ -48,6 +51,7 @@ TEMPLATE = {
     "pass": ("file", "camera", "car", "facing", "end", "shot", "time"),
     "run": ("file", "camera", "place", "end place", "time"),
 }
+_NO_FILE = {"", "total", "totals", "grandtotal", "sum", "合计", "总计"}
 _UNIT_WORDS = {"km": "km", "m": "metres", "mi": "miles"}
 
 
@@ -70,10 +74,13 @@ def read_manifest(content: bytes, name: str, encoding: str = "") -> list[Listed]
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     listed = []
     for row, path in zip(table.rows, written, strict=True):
-        if row.cells["file"]:
-            path = "/".join(rooted[path][shared:]) if path in rooted else clean_name(path)
-            limits.check_file(path, 0)
-            listed.append(Listed(name, row.number, path, _cells(row, table)))
+        if row.cells["car"] and not row.cells["file"]:
+            path = _("(no file in row %d)") % row.number
+        elif plain(row.cells["file"]) in _NO_FILE:
+            continue
+        path = "/".join(rooted[path][shared:]) if path in rooted else clean_name(path)
+        limits.check_file(path, 0)
+        listed.append(Listed(name, row.number, path, _cells(row, table)))
     return listed
 
 
@@ -103,6 +110,7 @@ def place_in(row: Row, table: Table) -> str:
 
 
 def _with_unit(text: str, unit: str | None, table: Table) -> str:
+    text = unicodedata.normalize("NFKC", text)
     if unit not in _UNIT_WORDS or not re.fullmatch(r"\+?[\d.,'’\s]+([eE][+-]?\d+)?", text):
         return text
     with suppress(InputError):

@@ -7,6 +7,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, time
 from functools import cached_property
@@ -66,7 +67,7 @@ class Table:
 
     def number(self, text: str) -> float:
         """A cell as a number, with the decimal mark that the table uses."""
-        digits = re.sub(r"[\s'’]", "", text).replace("−", "-")
+        digits = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
         mark = _decimal_mark(digits) or self._mark
         if not mark and "," in digits:
             raise InputError(_("“%s” could be thousands or decimals. Write it without a comma.") % text)
@@ -182,12 +183,14 @@ def _splittings(content: bytes, name: str, encoding: str) -> list[tuple[str, Ite
         raise InputError(_("%s is not plain text. State its encoding, or save it as CSV UTF-8 or .xlsx.") % name)
 
     def lines(delimiter: str) -> Iterator[list[str]]:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for line in reader:
+        # An unclosed quotation mark swallows the rest of the file, and so this last line too.
+        source = chain(io.StringIO(text, newline=""), ["\0"])
+        with suppress(csv.Error):
+            for line in csv.reader(source, delimiter=delimiter, skipinitialspace=True):
+                if line == ["\0"]:
+                    return
                 yield [_trimmed(cell) for cell in line[:MOST_COLUMNS]]
-        except csv.Error:
-            raise InputError(_("%s has a quotation mark that is never closed.") % name) from None
+        raise InputError(_("%s has a quotation mark that is never closed.") % name)
 
     return [(delimiter, lines(delimiter)) for delimiter in ",;\t|"]
 

@@ -157,6 +157,7 @@ def test_an_unreadable_manifest_is_kept_and_read_again_with_its_encoding_and_dat
     ("sheet", "metres"),
     [
         ("file;Start (km)\n1.jpg;1,2345", 1234.5),
+        ("file,m\n1.jpg,１２３４．５", 1234.5),
         ("file;km\n1.jpg;1,234", 1234),
         ('file,start_m\n1.jpg,"1,234.5"', 1234.5),
         ("file,里程\n1.jpg,K1+234.5", 1234.5),
