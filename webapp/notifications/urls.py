@@ -1,4 +1,9 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
+
+from webapp.notifications import views
 
 app_name = "notifications"
-urlpatterns: list[URLPattern | URLResolver] = []
+urlpatterns = [
+    path("notifications/", views.channels, name="channels"),
+    path("notifications/<int:pk>/", views.channel, name="channel"),
+]

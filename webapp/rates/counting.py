@@ -137,6 +137,8 @@ def _measure(tally: Tally, coverage: Coverage, inspected_in_scenario: int) -> No
     if tally.model is None:
         views = (view for car in coverage.cars for view in car.views)
         tally.missing = sum(view.missing for view in views if view.camera.scenario_id == tally.scenario_id)
+        if not stretches:  # without a consist, a silent camera is known to owe only one picture
+            tally.missing = max(tally.missing, sum(c.scenario_id == tally.scenario_id for c in coverage.silent_cameras))
         tally.missing_kilometres = kilometres([stretch.fate == MISSING for stretch in stretches])
     elif tally.inspected:
         share = tally.inspected / inspected_in_scenario

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 from django.db.models import Aggregate, BinaryField, Count, DateField, F, Min, Q, QuerySet, Sum
@@ -43,11 +44,17 @@ class Period:
         days = (self.last - self.first).days
         return "day" if days < 16 else "week" if days < 130 else "month" if days < 750 else "year"
 
-    def part(self, start: date) -> "Period":
-        """The step that starts on this date, as far as it lies within the period."""
+    def steps(self) -> dict[date, "Period"]:
+        """Each step, as far as it lies within the period, by the date on which the whole step starts."""
+        back = {"day": 0, "week": self.first.weekday(), "month": self.first.day - 1}
+        start = self.first - timedelta(days=back.get(self.step, self.first.timetuple().tm_yday - 1))
         length = timedelta(days={"day": 1, "week": 7, "month": 31, "year": 366}[self.step])
-        following = start + length if self.step in ("day", "week") else (start + length).replace(day=1)
-        return Period(max(start, self.first), min(following - timedelta(days=1), self.last))
+        steps = {}
+        while start <= self.last:
+            following = start + length if self.step in ("day", "week") else (start + length).replace(day=1)
+            steps[start] = Period(max(start, self.first), min(following - timedelta(days=1), self.last))
+            start = following
+        return steps
 
 
 @dataclass
@@ -133,6 +140,43 @@ def tallies_in(
     return Tally.objects.filter(taken_at__gte=start, taken_at__lt=end, **chosen)
 
 
+@dataclass(frozen=True)
+class Scope:
+    """What a figure is about."""
+
+    scenario: Scenario
+    period: Period
+    version: ModelVersion | None = None
+    label: str = ""
+
+    @property
+    def tallies(self) -> QuerySet[Tally]:
+        return tallies_in(self.period, self.scenario, self.version)
+
+    @property
+    def query(self) -> str:
+        """For the address of its pages."""
+        chosen: dict[str, object] = {"first": self.period.first, "last": self.period.last}
+        chosen |= {"version": self.version and self.version.pk, "label": self.label}
+        return urlencode({name: value for name, value in chosen.items() if value})
+
+    def summary(self) -> Summary:
+        return summarise(self.tallies, "scenario", self.label)[self.scenario.pk]
+
+    def trend(self) -> list[tuple["Scope", Summary]]:
+        by_start = summarise(self.tallies, self.period.step, self.label)
+        return [(replace(self, period=step), by_start[start]) for start, step in self.period.steps().items()]
+
+    def by_version(self) -> list[tuple["Scope", Summary]]:
+        found = summarise(self.tallies, "model", self.label)
+        versions = self.scenario.versions.filter(pk__in=[pk for pk in found if pk]).defer("card_data")
+        return [(replace(self, version=version), found[version.pk]) for version in versions.order_by("-number")]
+
+    def by_class(self) -> list[tuple["Scope", Summary]]:
+        scopes = [replace(self, label=label) for label in labels_in(self.tallies)]
+        return [(scope, scope.summary()) for scope in scopes]
+
+
 def _key(by: str, path: str = "") -> Any:
     if by in ("scenario", "model"):
         return F(path + by)
@@ -151,9 +195,8 @@ def summarise(tallies: QuerySet[Tally], by: str, label: str = "") -> dict[Any, S
     """By "scenario" or "model" (their ids), or by "day", "week", "month" or "year" (their first dates)."""
     summaries: dict[Any, Summary] = defaultdict(Summary)
     batches = Count("batch", distinct=True, filter=Q(model__isnull=False))
-    for key, count, *sums in (
-        tallies.annotate(key=_key(by)).values_list("key").annotate(batches, *map(Sum, _TALLY_SUMS))
-    ):
+    summed = tallies.annotate(key=_key(by)).values_list("key").annotate(*map(Sum, _TALLY_SUMS))
+    for key, *sums, count in summed.annotate(batches=batches):
         vars(summaries[key]).update(zip(_TALLY_SUMS, sums, strict=True), batches=count)
     for key, designs in designs_by(tallies, by).items():
         summaries[key].designs = designs

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from inspection.geometry import Box, area, overlap
 from webapp.captures.models import Batch, Status
 from webapp.inspections.models import Finding
 from webapp.rates.estimators import Basis, Truth
 from webapp.rates.models import Audit
 from webapp.triage.models import UNSETTLED, Alarm, AlarmState, Decision, Verdict
+from webapp.triage.verdicts import same_spot
 
 REAL = [AlarmState.CONFIRMED, AlarmState.KNOWN]
 SAME_MOMENT = 0.5  # seconds between a fault drawn on a video and a finding of it
@@ -96,10 +96,6 @@ class Case:
 def class_of(alarm: Alarm) -> str:
     """As a person left it."""
     return alarm.defect.label if alarm.defect and alarm.state in REAL else alarm.label
-
-
-def same_spot(alarm: Box, fault: Box) -> bool:
-    return overlap(fault, alarm) >= 0.6 and 0.25 <= area(alarm) / area(fault) <= 4
 
 
 def _tops(findings: Iterable[Seen]) -> dict[str, float]:

@@ -1,0 +1,54 @@
+"""How many alarms a threshold would have raised: stored findings go through the same merging as live ones."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+from typing import cast
+
+from inspection.findings import Threshold
+from inspection.merging import Sighting, merge
+from inspection.tasks import Task
+from webapp.inspections.models import Finding
+from webapp.scenarios.models import ModelVersion
+from webapp.triage.raising import sightings_by_camera
+from webapp.tuning.history import History, lowest
+
+MOST_BATCHES = 20
+MOST_CAPTURES = 2000  # that alarm; fewer batches are replayed at a threshold so low that there would be more
+LEVELS = 8  # between the floor and the calibrated threshold; findings are loaded down to one, and kept while dragging
+
+
+@dataclass(frozen=True)
+class Load:
+    alarms: int
+    batches: int
+    kilometres: float
+    on_track: bool
+
+    @property
+    def each(self) -> float | None:
+        """Alarms a kilometre on the track, and otherwise a train."""
+        units = self.kilometres if self.on_track else self.batches
+        return self.alarms / units if units else None
+
+
+def loads(version: ModelVersion, history: History, *rules: Threshold) -> list[Load]:
+    """For each rule, on the same latest batches."""
+    calibration, least = version.card.calibration, min(map(lowest, rules))
+    step = (calibration.threshold - calibration.floor) / LEVELS or 1
+    level = min(least, calibration.floor + step * min(math.floor((least - calibration.floor) / step), LEVELS))
+    latest = history.batches[:MOST_BATCHES]
+    sizes = accumulate(int((batch.scores >= level).sum()) for batch in latest)
+    latest = latest[: max(1, sum(size <= MOST_CAPTURES for size in sizes))]
+    cameras = _sightings(version.pk, tuple((batch.batch, batch.stamp) for batch in latest), level)
+    task, extent = cast(Task, version.scenario.task), (len(latest), sum(batch.kilometres for batch in latest))
+    alarms = (sum(len(merge(task, sightings, rule)) for sightings in cameras) for rule in rules)
+    return [Load(count, *extent, version.scenario.on_track) for count in alarms]
+
+
+@lru_cache(maxsize=12)
+def _sightings(version: int, stamped: tuple[tuple[int, int], ...], level: float) -> list[list[Sighting]]:
+    batches = [batch for batch, _stamp in stamped]
+    findings = Finding.objects.current().crossing(Threshold(level))
+    return list(sightings_by_camera(findings.filter(inspection__model=version, inspection__capture__batch__in=batches)))
