@@ -19,7 +19,14 @@ from inspection.tasks import Task
 from inspection.teaching import split, teach
 
 RENDERED = {"train": range(150), "test": range(10_000, 10_120)}  # seeds
-RATES = ("localisation_accuracy", "classification_accuracy", "false_alarms", "misses", "not_inspected")
+RATES = (
+    "localisation_accuracy",
+    "classification_accuracy",
+    "false_alarms",
+    "misses",
+    "alarm_on_fault",
+    "not_inspected",
+)
 MEANS = ("map50", "pixel_accuracy", "mean_pixel_accuracy", "mean_iou", "frequency_weighted_iou")
 
 
@@ -52,12 +59,18 @@ def taught(
     folder = scratch / name if name == "rendered" else options.data / name
     if name == "rendered":
         render_set(task, folder)
-    started, spent = time.perf_counter(), time.process_time()
     train = read_dataset(task, [folder], "train", normal)
     if options.validation:
         train, test = split(train, Lesson(seed=1), task)
     else:
         test = read_dataset(task, [folder], "test", normal)
+    model = timed_teaching(task, name, train, options)
+    print(f"{name}: {_speed(model, test):.1f} frames/s from file to findings")
+    return model, test
+
+
+def timed_teaching(task: Task, name: str, train: Dataset, options: argparse.Namespace) -> Model:
+    started, spent = time.perf_counter(), time.process_time()
     model = teach(task, train, Lesson(options.steps, options.seed, options.device))
     print(
         f"{name}: taught on {len(train.samples)} pictures in {time.perf_counter() - started:.0f} s "
@@ -66,8 +79,7 @@ def taught(
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
         model.save(options.keep / f"{task}-{name}.safetensors")
-    print(f"{name}: {_speed(model, test):.1f} frames/s from file to findings")
-    return model, test
+    return model
 
 
 def _speed(model: Model, dataset: Dataset) -> float:
