@@ -55,6 +55,7 @@ def test_only_old_uneventful_files_of_released_batches_go():
     }
     Verdict.objects.create(capture=staying["reference"], decision=Decision.CLEAN, by=depot.user())
     defect_on(staying["defect"])
+    Batch.objects.filter(pk=batch.pk).update(state=Batch.State.RELEASED)  # the alarm reopened it
     a_year_passes()
     depot.inspected(released(), camera, original=staying["same bytes as a recent capture"].original)
     staying["recent"] = depot.inspected(released(), camera)
