@@ -46,7 +46,8 @@ class Spotter(nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         """(n, h, w, c) uint8 -> (n, classes, h / 4, w / 4) logits, each pooled over 12x12 pixels."""
-        fine = self.fine(self.front(pixels.permute(0, 3, 1, 2).float()))
+        inputs = self.front(pixels.permute(0, 3, 1, 2).contiguous().float())
+        fine = self.fine(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)
         middle = self.middle(fine)
         middle = self.narrow(middle + functional.interpolate(self.coarse(middle), scale_factor=2))
         logits = self.output(fine + functional.interpolate(middle, scale_factor=2))
@@ -122,3 +123,10 @@ def spots(probability: np.ndarray, levels: Sequence[float]) -> list[Spot]:
                 found.append(Spot(box, float(probability[rows + y, columns + x].max()), (rows + y, columns + x)))
         taken = above
     return found
+
+
+def peaks(probability: np.ndarray, levels: Sequence[float]) -> list[Spot]:
+    """As `spots`, the likeliest first; where there is none, the likeliest cell, so that every picture has a score."""
+    return (
+        sorted(spots(probability, levels), key=lambda spot: -spot.score) or spots(probability, [probability.max()])[:1]
+    )

@@ -18,7 +18,7 @@ from inspection.methods.exterior.alignment import LONGEST, align
 from inspection.methods.exterior.classifier import Classifier, weighed
 from inspection.methods.exterior.parts import MOVING, Parts, names_at, part_labels
 from inspection.networks.backbone import MOBILENET
-from inspection.networks.spotter import STRIDE, spots
+from inspection.networks.spotter import STRIDE, peaks, spots
 from inspection.networks.training import seeded
 from inspection.samples import Dataset
 
@@ -97,7 +97,7 @@ class Exterior(Method):
         )
 
     def _faults(self, logits: np.ndarray, heat: np.ndarray) -> list[Change]:
-        found = spots(heat, LEVELS) if heat.max() >= LEVELS[-1] else spots(heat, [heat.max()])[:1]
+        found = peaks(heat, LEVELS)
         changes = []
         for group in pieces.touching([spot.box for spot in found]):
             top = max(found[member].score for member in group)

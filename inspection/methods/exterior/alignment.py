@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 LEAST_FIT = 0.5
-LEAST_COVER = 0.8
+LEAST_COVER = 0.85  # of each picture, that the other must show too
 COARSE = 48  # rows of the copies on which columns are matched
 LEVELS = ((48, 4), (96, 3), (256, 2))  # rows, and rounds of refinement
 LONGEST = 200  # times its own height; matching columns takes the square of this in memory
@@ -19,24 +19,26 @@ STRIP = 4096  # columns warped at a time; OpenCV's remap stops at 32,767
 
 @dataclass(frozen=True)
 class Aligned:
-    pixels: np.ndarray  # (h, w, 3) uint8: the reference in the new picture's place and light
-    covered: np.ndarray  # (h, w) bool: where the reference has anything to show
+    pixels: (
+        np.ndarray
+    )  # (h, w, 3) uint8: the reference in the new picture's place and light, or that picture where it has none
+    cover: float  # the share of one picture that the other shows too, whichever is less
     fit: float  # correlation of the two pictures' detail, -1 to 1
 
     @property
     def usable(self) -> bool:
         """False for a reference that shows something else, or too little of the same thing."""
-        return self.fit >= LEAST_FIT and float(self.covered[::4, ::4].mean()) >= LEAST_COVER
+        return self.fit >= LEAST_FIT and self.cover >= LEAST_COVER
 
 
 def align(pixels: np.ndarray, reference: np.ndarray) -> Aligned:
     """Both are (h, w, 3) uint8, of any sizes. The longer side of `pixels` is taken to run along the car."""
     if pixels.shape[0] > pixels.shape[1]:
         turned = align(cv2.transpose(pixels), cv2.transpose(reference))
-        return Aligned(cv2.transpose(turned.pixels), np.ascontiguousarray(turned.covered.T), turned.fit)
+        return Aligned(cv2.transpose(turned.pixels), turned.cover, turned.fit)
     height, width = pixels.shape[:2]
     if width > LONGEST * height:
-        return Aligned(pixels, np.zeros((height, width), bool), 0.0)
+        return Aligned(pixels, 0.0, 0.0)
     reference = _resized(reference, (width, height))
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (pixels, reference)]
     (new, old), *finer = ([_detail(grey, min(rows, height)) for grey in greys] for rows, _ in LEVELS)
@@ -48,7 +50,8 @@ def align(pixels: np.ndarray, reference: np.ndarray) -> Aligned:
     warped, covered = _apply(reference, _rescaled(warp, width))
     relit = _relight(warped, pixels)
     np.copyto(relit, pixels, where=~covered[..., None])
-    return Aligned(relit, covered, fit)
+    first, last = (np.array([0, 1]) + warp[0, [0, -1]] / warp.shape[1]).clip(0, 1)
+    return Aligned(relit, min(float(covered[::4, ::4].mean()), float(last - first)), fit)
 
 
 def _resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -32,8 +32,7 @@ class _Contrasts(nn.Module):
         new, old = logs[:, :3], logs[:, 3:]
         greens = logs[:, 1::3]
         around = functional.interpolate(functional.avg_pool2d(greens, 4), scale_factor=4, mode="bilinear")
-        inputs = torch.cat([new, 2 * (new - old), torch.tanh(12 * (greens - around))], 1)
-        return inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs
+        return torch.cat([new, 2 * (new - old), torch.tanh(12 * (greens - around))], 1)
 
 
 class Classifier:

@@ -1,7 +1,9 @@
 """Finds the pantograph's head and calls it normal or arcing, having learnt from arcs drawn into arc-free frames."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +17,7 @@ from inspection.geometry import Box, corners
 from inspection.lesson import Lesson, Progress
 from inspection.methods.base import Method
 from inspection.methods.pantograph import stills
-from inspection.methods.pantograph.arcs import Arcs, Flash
+from inspection.methods.pantograph.arcs import HEAD_WIDTH, Arcs, Flash
 from inspection.methods.pantograph.head import SIDE, Heads
 from inspection.networks.backbone import MOBILENET
 from inspection.networks.training import seeded
@@ -72,7 +74,8 @@ class Pantograph(Method):
         return method
 
     def least_size(self, size: tuple[int, int]) -> tuple[int, int]:
-        return stills.working_size(size)
+        scale = min(1.0, 1.2 * HEAD_WIDTH / (self.settings["head_share"] * size[0]))
+        return math.ceil(size[0] * scale), math.ceil(size[1] * scale)
 
     def predict(self, frames: Sequence[Frame]) -> list[Prediction]:
         heads = self.heads.find([frame.pixels for frame in frames])
@@ -86,18 +89,21 @@ class Pantograph(Method):
     def _networks(self) -> nn.Module:
         return nn.ModuleDict({"head": self.heads.network, "arcs": self.arcs.network})
 
-    def _with_head(self, frame: Frame, head: Box, quality: float, flash: Flash) -> Prediction:
+    def _with_head(self, frame: Frame, head: Box, quality: float, flashes: list[Flash]) -> Prediction:
         """An arc is boxed as the teaching labels box theirs: the flash alone, or the head with the flash outlined."""
-        head, box = _in_original(head, frame), _in_original(flash.box, frame)
-        whole = self.settings["arcing_boxes_head"]
-        outline = corners(box) if whole else ()
-        arc = Finding(self.settings["arcing"], flash.score, head if whole else box, True, flash.score, outline)
-        normal = Finding(self.settings["head"], flash.score, head, False, quality)
-        return Prediction([arc] if whole and flash.score >= 0.5 else [arc, normal])
+        arcs = self._arcs(frame, flashes)
+        normal = Finding(self.settings["head"], arcs[0].score, _in_original(head, frame), False, quality)
+        if not self.settings["arcing_boxes_head"]:
+            return Prediction([*arcs, normal])
+        arcing = replace(arcs[0], box=normal.box, outline=corners(arcs[0].box))
+        return Prediction([arcing] if arcing.score >= 0.5 else [arcing, normal])
+
+    def _arcs(self, frame: Frame, flashes: list[Flash]) -> list[Finding]:
+        return [Finding(self.settings["arcing"], f.score, _in_original(f.box, frame), True, f.score) for f in flashes]
 
     def _headless(self, frame: Frame) -> Prediction:
-        flash = self.arcs.anywhere(frame.pixels, self.settings["head_share"] * frame.pixels.shape[1])
-        findings = [Finding(self.settings["arcing"], flash.score, _in_original(flash.box, frame), True, flash.score)]
+        head_width = self.settings["head_share"] * frame.pixels.shape[1]
+        findings = self._arcs(frame, self.arcs.anywhere(frame.pixels, head_width))
         if stills.brightness(frame.pixels) < self.settings["least_light"]:
             return Prediction(findings, Reason.TOO_DARK)
         if frame.time is not None:

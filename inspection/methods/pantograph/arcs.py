@@ -16,14 +16,15 @@ from inspection.methods.pantograph.stills import Still
 from inspection.networks import views
 from inspection.networks.runner import Runner
 from inspection.networks.segmentation import UNKNOWN
-from inspection.networks.spotter import CROP, STRIDE, Crop, Spotter, cell_classes, padded, spots
+from inspection.networks.spotter import CROP, STRIDE, Crop, Spotter, cell_classes, padded, peaks, spots
 from inspection.networks.training import seeded
 
-HEAD_WIDTH = 288  # pixels, as the network sees it
-WINDOW = (144, 320)  # rows and columns
-ABOVE = 56  # of those rows lie above the head
-REACH = 28  # how far above the head an arc may begin
-STEPS, BATCH = 1300, 24
+HEAD_WIDTH = 240  # pixels, as the network sees it
+WINDOW = (112, 256)  # rows and columns
+ABOVE = 48  # of those rows lie above the head
+REACH = 24  # how far above the head an arc may begin
+LEVELS = (0.5, 0.2)  # probabilities at which a flash is outlined
+STEPS, BATCH = 1200, 24
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ class Arcs:
         arcs.network.teach(draw, lesson, STEPS, "Learning arcs")
         return arcs
 
-    def on_heads(self, pictures: Sequence[np.ndarray], heads: Sequence[Box]) -> list[Flash]:
-        """The likeliest flash on each head. Boxes are in the pictures' pixels."""
+    def on_heads(self, pictures: Sequence[np.ndarray], heads: Sequence[Box]) -> list[list[Flash]]:
+        """The flashes on each head. Boxes are in the pictures' pixels."""
         scales = [HEAD_WIDTH / (head[2] - head[0]) for head in heads]
         origins = [
             np.array([(head[0] + head[2]) / 2 - WINDOW[1] / 2 / scale, head[1] - ABOVE / scale])
@@ -73,25 +74,27 @@ class Arcs:
         ]
         flashes = []
         for logits, scale, origin in zip(self.runner(np.stack(windows))[0], scales, origins, strict=True):
-            flashes.append(_likeliest(logits, scale, origin, first_row=(ABOVE - REACH) // STRIDE))
+            flashes.append(_flashes(logits, scale, origin, first_row=(ABOVE - REACH) // STRIDE))
         return flashes
 
-    def anywhere(self, picture: np.ndarray, head_width: float) -> Flash:
+    def anywhere(self, picture: np.ndarray, head_width: float) -> list[Flash]:
         """For a frame whose head was not found: a great arc can hide it."""
         scale = HEAD_WIDTH / head_width
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return _likeliest(self.runner(padded(small)[None])[0][0], scale, np.zeros(2), first_row=0)
+        return _flashes(self.runner(padded(small)[None])[0][0], scale, np.zeros(2), first_row=0)
 
 
 _BLACK = np.zeros((*WINDOW, 3), np.uint8)
 
 
-def _likeliest(logits: np.ndarray, scale: float, origin: np.ndarray, first_row: int) -> Flash:
+def _flashes(logits: np.ndarray, scale: float, origin: np.ndarray, first_row: int) -> list[Flash]:
+    """(2, h, w) -> the flashes that reach down to `first_row`, the likeliest first. There is always one."""
     probability = 1 / (1 + np.exp((logits[0] - logits[1]).clip(-40, 40)))
-    patches = spots(probability, [probability[first_row:].max() * 0.6])
-    spot = max((spot for spot in patches if spot.cells[0].max() >= first_row), key=lambda spot: spot.score)
-    x0, y0, x1, y1 = (np.array(spot.box) / scale + np.tile(origin, 2)).tolist()
-    return Flash((x0, y0, x1, y1), spot.score)
+    for spot in spots(probability, LEVELS[-1:]):
+        if spot.cells[0].max() < first_row:
+            probability[spot.cells] = 0
+    boxes = [(np.array(spot.box) / scale + np.tile(origin, 2), spot.score) for spot in peaks(probability, LEVELS)]
+    return [Flash(tuple(box.tolist()), score) for box, score in boxes]
 
 
 def _crop(still: Still, rng: np.random.Generator) -> Crop:
@@ -120,7 +123,7 @@ def _crop(still: Still, rng: np.random.Generator) -> Crop:
         pixels = _other_day(pixels, rng)
     centre: Point = tuple(views.moved(np.array([focus]), matrix)[0].tolist())
     if task == "arc":
-        core = lights.add_arc(pixels, centre, np.exp(rng.uniform(np.log(1.3), np.log(30))), rng)
+        core = lights.add_arc(pixels, centre, np.exp(rng.uniform(np.log(1.1), np.log(28))), rng)
         classes[cv2.dilate(core.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 1
     elif task == "glint":
         lights.add_glint(pixels, centre, rng)

@@ -19,9 +19,9 @@ from inspection.networks.runner import Runner
 from inspection.networks.training import seeded
 from inspection.networks.trunk import Shape, Trunk, fitted
 
-SIDE = 224  # the input has the area of a square of this side
+SIDE = 168  # the input has the area of a square of this side
 STRIDES = (16, 32)
-VIEWS, STEPS = 2000, 1500
+VIEWS, STEPS = 2400, 1200
 FOUND = 0.4  # the least quality of a head
 
 

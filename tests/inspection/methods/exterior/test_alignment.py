@@ -73,3 +73,8 @@ def test_a_region_cut_into_pieces_merges_back():
     groups = touching([*pieces, (400, 20, 420, 40)])
     assert sorted(map(sorted, groups)) == [[0, 1, 2, 3, 4, 5], [6]]
     assert union(pieces) == (10, 20, 310, 160)
+
+
+def test_a_scan_that_stopped_early_is_unusable():
+    reference = train_of(1, 384)
+    assert not align(reference[:, :1000], reference).usable
