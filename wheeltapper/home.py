@@ -118,4 +118,15 @@ def opened(demo: bool) -> Iterator[None]:
         connect()
         if not connection.introspection.table_names():
             raise no_depot
+        with storage_errors():
+            yield
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
         yield
+    except (BotoCoreError, ClientError) as error:
+        raise InputError(f"The bucket cannot be used: {error}") from error

@@ -12,7 +12,7 @@ from django.db import connection
 from django.test import override_settings
 
 from tests import depot
-from tests.faults.rig import LEASE_SECONDS, Rig, write_model
+from tests.faults.rig import LEASE_SECONDS, Rig, sabotaged, write_model
 from tests.launched import Launched
 from webapp.scenarios.versions import add_version
 from wheeltapper import servers, services
@@ -28,13 +28,11 @@ MOUNT = ["sh", "-c", 'mount -t tmpfs -o size=200m,mode=700 depot "$WHEELTAPPER_H
 def running_depot(tmp_path_factory, django_db_blocker, users_environment):
     scratch, home = tmp_path_factory.mktemp("faults"), Path(tempfile.mkdtemp(dir=settings.HOME))
     (scratch / "switches").mkdir()
-    environment = users_environment | {
+    environment = {
+        **users_environment,
+        **sabotaged(scratch / "switches"),
         "WHEELTAPPER_HOME": str(home),
         "WHEELTAPPER_LEASE_SECONDS": str(LEASE_SECONDS),
-        "CELERY_CONFIG_MODULE": "tests.faults.sabotage",
-        "PYTHONPATH": str(Path(__file__).parents[2]),
-        "SABOTAGE": str(scratch / "switches"),
-        "CUDA_VISIBLE_DEVICES": "",
     }
     probe = subprocess.run(["env", *UNSHARE, *MOUNT, "true"], env=environment, capture_output=True)
     prefix = [*UNSHARE, *MOUNT] if probe.returncode == 0 else []

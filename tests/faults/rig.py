@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -30,6 +31,16 @@ FAULTY = range(1, PICTURES, 7)
 GATED = CHUNK + 10  # in the middle of the second job
 
 _noise = np.random.default_rng(0)
+
+
+def sabotaged(switches):
+    """The variables that make a worker load `sabotage`."""
+    return {
+        "CELERY_CONFIG_MODULE": sabotage.__name__,
+        "PYTHONPATH": str(Path(__file__).parents[2]),
+        "SABOTAGE": str(switches),
+        "CUDA_VISIBLE_DEVICES": "",
+    }
 
 
 def write_model(path):

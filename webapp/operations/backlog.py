@@ -16,6 +16,7 @@ from webapp.inspections.scheduling import inspect_again
 from webapp.jobs.models import Job, Queue
 from webapp.jobs.wakeups import wake_on_commit
 from webapp.refusals import Refused
+from webapp.teaching.models import Comparison, Run
 from webapp.trail.models import record
 
 
@@ -41,16 +42,19 @@ def depth(queue: str) -> Depth:
 
 
 def failed() -> QuerySet[Job]:
-    """Those still worth another try: a capture that has been inspected again since is settled."""
+    """Those still worth another try: not if the capture was inspected, or the scenario taught, again since."""
     # A chunk is split before it is given up, so a failed job has one inspection.
     only = Func("inspections", template="(%(expressions)s)[1]", output_field=BigIntegerField())
     current = Capture.objects.filter(inspection=OuterRef("only"))
-    return Job.objects.filter(state=Job.State.FAILED).alias(only=only).filter(Q(queue=Queue.TEACH) | Exists(current))
+    retaught = Run.objects.filter(scenario=OuterRef("run__scenario"), job__gt=OuterRef("pk"))
+    compared = Comparison.objects.filter(candidate=OuterRef("comparison__candidate"), job__gt=OuterRef("pk"))
+    teaching = Q(queue=Queue.TEACH) & ~Exists(retaught) & ~Exists(compared)
+    return Job.objects.filter(state=Job.State.FAILED).alias(only=only).filter(teaching | Exists(current))
 
 
 @transaction.atomic
 def retry(jobs: QuerySet[Job], by: User) -> int:
-    chosen = list(failed().filter(pk__in=jobs.values("pk")).order_by("pk").select_for_update())
+    chosen = list(failed().filter(pk__in=jobs.values("pk")).order_by("pk").select_for_update(of=["self"]))
     if not chosen:
         raise Refused(_("Nothing to try again: it has not failed, or someone has already done so."))
     inspect_again(Capture.objects.filter(inspection__in=[pk for job in chosen for pk in job.inspections]))

@@ -38,7 +38,7 @@ def web_health(request: HttpRequest) -> HttpResponse:
 
 @needs(Role.SUPERVISOR)
 def queue(request: HttpRequest) -> HttpResponse:
-    failed = page_of(request, backlog.failed().select_related("batch").order_by("-pk"), 20)
+    failed = page_of(request, backlog.failed().select_related("batch", "run__scenario").order_by("-pk"), 20)
     captures = Capture.objects.filter(inspection__in=[pk for job in failed for pk in job.inspections])
     by_inspection = {capture.inspection_id: capture for capture in captures}
     live = set(health.live_workers())

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with home.private_servers(home.enter(args.demo), alone=True):
+    with home.private_servers(home.enter(args.demo), alone=True), home.storage_errors():
         home.connect()
         from wheeltapper.backups import find_dump, restore
 

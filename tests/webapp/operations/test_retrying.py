@@ -3,6 +3,7 @@ from webapp.captures.models import Capture, Status
 from webapp.inspections.scheduling import schedule
 from webapp.jobs import leases
 from webapp.jobs.models import Job, Queue
+from webapp.teaching.models import Run
 
 
 def failed_capture():
@@ -34,8 +35,13 @@ def test_trying_twice_queues_once(supervisor):
     assert leases.claimable(Queue.INSPECT).count() == 1
 
 
-def test_failed_teaching_starts_with_fresh_attempts(supervisor):
-    job = Job.objects.create(queue=Queue.TEACH, state=Job.State.FAILED, attempts=3)
+def test_only_a_scenarios_last_teaching_is_tried_again_and_with_fresh_attempts(supervisor):
+    _, last = (Job.objects.create(queue=Queue.TEACH, state=Job.State.FAILED, attempts=3) for _ in range(2))
+    for job in Job.objects.all():
+        Run.objects.create(job=job, scenario=depot.camera().scenario, started_by=depot.user())
+    assert supervisor.get("/work/").text.count('id="run-') == 1
+
     supervisor.post("/work/retry/")
+
     claimed = leases.claim(Queue.TEACH, "worker")
-    assert (claimed, claimed.attempts) == (job, 1)
+    assert (claimed, claimed.attempts, leases.claim(Queue.TEACH, "worker")) == (last, 1, None)

@@ -139,5 +139,5 @@ def test_every_answer_carries_the_strict_policy(routes, supervisor):
         response = supervisor.get(route.url)
         policy = response["Content-Security-Policy"]
         assert re.search(r"default-src '(self|none)'", policy) and "*" not in policy, route.url
-        assert "unsafe" not in policy or route.name == "api:docs", route.url
+        assert "unsafe" not in policy, route.url
         assert response["X-Content-Type-Options"] == "nosniff"
