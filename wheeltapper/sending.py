@@ -23,6 +23,10 @@ PATIENCE = 600  # seconds for which a depot that has answered before is tried ag
 TIMEOUT = (10, 900)  # seconds to connect, and for an answer; a large zip is unpacked meanwhile
 
 
+class Refusal(InputError):
+    """The depot answered, and will not take this."""
+
+
 class Changed(InputError):
     """A file is not as it was when it was listed."""
 
@@ -110,7 +114,7 @@ class Depot:
                     return answer.json()
                 why = _explained(answer)
                 if answer.status_code < 500 and answer.status_code not in (408, 429):
-                    raise InputError(why)
+                    raise Refusal(why)
             if not self.answered or time.monotonic() > deadline:
                 raise InputError(why)
             print(f"{why} Trying again.", file=sys.stderr)

@@ -41,10 +41,10 @@ def upload(depot: Depot, files: Sequence[File], terms: Mapping[str, Any]) -> int
     media, path = _of(files, Sort.MEDIA), f"{batch}/files/"
     with tqdm(total=sum(file.size for file in files), unit="B", unit_scale=True, disable=None) as bar:
         depot.on_sent = bar.update
-        zips = _of(files, Sort.ARCHIVE)
-        added = sum(depot.post(path, group)["added"] for group in groups([*_of(files, Sort.SHEET), *zips[:-1]]))
+        *early, last = [*groups([*_of(files, Sort.SHEET), *_of(files, Sort.ARCHIVE)])] or [[]]
+        added = sum(depot.post(path, group)["added"] for group in early)
         # With the last zip, the depot knows every name, and can place files by their order.
-        receipt = depot.post(path, zips[-1:], [file.name for file in media])
+        receipt = depot.post(path, last, [file.name for file in media])
         wanted = set(receipt["wanted"])
         bar.update(sum(file.size for file in media if file.name not in wanted))
         added += receipt["added"]

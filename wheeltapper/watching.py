@@ -12,7 +12,7 @@ from typing import Any
 
 from inspection.errors import InputError
 from webapp.intake.names import Sort, sort_of
-from wheeltapper.sending import Changed, Depot, File, files_in, fingerprint, groups
+from wheeltapper.sending import Changed, Depot, File, Refusal, files_in, fingerprint, groups
 from wheeltapper.wholeness import looks_whole, open_for_writing
 
 BROKEN_AFTER = 600  # seconds after which a file that never became whole is sent, to show as not inspected
@@ -51,9 +51,9 @@ class Watcher:
         """A wrong token or option stops it now, not at the first train. A depot that is down does not."""
         try:
             self.depot.post("preview/", [], [], self.terms)
+        except Refusal:
+            raise
         except InputError as error:
-            if self.depot.answered:
-                raise
             print(error, file=sys.stderr)
 
     def look(self, now: float) -> None:
@@ -109,6 +109,8 @@ class Watcher:
 
     def _send(self, name: str, note: Note, files: list[File], ready: list[File], broken: set[str]) -> None:
         if note.batch is None or (note.complete and self._starts_afresh(name, note, files)):
+            if all(sort_of(file.name) == Sort.SHEET for file in ready):
+                return  # a table alone makes no batch
             unsent = [file for file in files if note.sent.get(file.name) != file.stamp]
             first = min(unsent, key=lambda file: (file.modified, file.name))
             key = fingerprint([socket.gethostname(), str(first.path), first.stamp, self.terms])
@@ -121,13 +123,20 @@ class Watcher:
         self._remember(name, note)
         # Manifests first, so that pictures are placed as they arrive.
         order = [Sort.SHEET, Sort.MEDIA, Sort.ARCHIVE]
+        refusal = None
         try:
             for group in groups(sorted(ready, key=lambda file: order.index(sort_of(file.name)))):
-                self.depot.post(f"{note.batch}/files/", group)
+                try:
+                    self.depot.post(f"{note.batch}/files/", group)
+                except Refusal as error:
+                    refusal = error  # a bad zip must not hold up the files behind it
+                    continue
                 note.sent |= {file.name: file.stamp for file in group}
                 note.broken += [file.name for file in group if file.name in broken]
         finally:
             self._remember(name, note)
+        if refusal:
+            raise refusal
 
     def _starts_afresh(self, name: str, note: Note, files: list[File]) -> bool:
         """Late files join their folder's batch. Pictures that were replaced or cleared away mean the next train."""

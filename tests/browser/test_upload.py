@@ -23,14 +23,14 @@ def test_a_folder_is_previewed_inspected_while_it_uploads_and_resumed(
     for name, content in files.items():
         (folder / name).write_bytes(content)
 
-    def choose(cars):
+    def fill_in(cars):
         page.goto("/upload/")
         page.select_option("#id_camera", "bogie-bottom")
         page.fill("#id_cars", cars)
-        page.set_input_files("#pick-folder", folder)
 
     sign_in(depot.user("inspector"))
-    choose("A1, A2, A3")
+    fill_in("A1, A2, A3")
+    page.set_input_files("#pick-folder", folder)
     expect(page.locator("#troubles")).to_contain_text("40 files from this camera do not divide between 3 cars")
     page.fill("#id_cars", "A1, A2*")
     page.press("#id_cars", "Enter")
@@ -54,7 +54,10 @@ def test_a_folder_is_previewed_inspected_while_it_uploads_and_resumed(
     expect(page.locator("#sending")).to_be_visible()
 
     page.on("dialog", lambda dialog: dialog.accept())
-    choose("A1, A2*")
+    fill_in("A1, A2*")
+    mouse, dragged = page.context.new_cdp_session(page), {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": 900, "y": 300, "data": dragged})
     page.unroute("**/files/")
     page.click("#start")
     batch = Batch.objects.get()

@@ -113,7 +113,7 @@ def correct_capture(capture: Capture, by: User, **told: Any) -> None:
     batch = locked(capture.batch)
     capture.refresh_from_db()
     camera = told.get("camera", capture.camera)
-    fields = {key: told[key] for key in ("end", "side", "shot") if key in told}
+    fields: dict[str, Any] = {key: told[key] for key in ("end", "side", "shot") if key in told}
     fields |= {"camera_id": camera.pk if camera else None, "pinned": True, "problem": ""}
     turned = capture.reversed
     if "car" in told:

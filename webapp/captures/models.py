@@ -114,10 +114,10 @@ class Status(models.TextChoices):
 
 
 class Capture(models.Model):
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="captures")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="captures", db_index=False)
     original = models.ForeignKey(Original, models.PROTECT, related_name="captures")
     name = models.TextField()  # its path in the upload
-    camera = models.ForeignKey(Camera, models.PROTECT, null=True, related_name="captures")
+    camera = models.ForeignKey(Camera, models.PROTECT, null=True, related_name="captures", db_index=False)
     taken_at = models.DateTimeField()
 
     # Its place on a car. End, side and shot are the car's own, so they match from pass to pass whichever way it faces.
@@ -155,7 +155,9 @@ class Capture(models.Model):
         indexes = [
             # Scheduling: the captures that no job covers yet.
             models.Index(fields=["camera"], condition=Q(status="waiting", inspection=None), name="captures_to_queue"),
-            # The picture grid: a period's captures, and the few that were not inspected.
+            # The picture grid: a batch's, a camera's or a period's captures, and the few that were not inspected.
+            models.Index(fields=["batch", "id"], name="captures_by_batch"),
+            models.Index(fields=["camera", "id"], name="captures_by_camera"),
             models.Index(fields=["taken_at"], name="captures_by_time"),
             models.Index(fields=["reason", "-id"], condition=~Q(status="inspected"), name="captures_not_inspected"),
             # The kilometre map and defect matching: a run's captures at a place.
@@ -173,7 +175,8 @@ class Capture(models.Model):
     def along(self, box: Box, time: float | None) -> tuple[float, float] | None:
         """The metres along the line, low to high, that a region of this capture covers."""
         if time is not None and self.odometer:
-            at = float(np.interp(time, *zip(*self.odometer, strict=True)))
+            times, places = np.array(self.odometer).T
+            at = float(np.interp(time, times, places))
             return at, at
         if self.start_m is None or self.end_m is None or self.camera is None:
             return None

@@ -106,7 +106,7 @@ def progress_of(batches: Iterable[Batch]) -> dict[int, Progress]:
         .values_list("batch")
         .annotate(
             every=Count("pk"),
-            unsettled=Count("pk", filter=Q(state__in=UNSETTLED)),
+            open=Count("pk", filter=Q(state__in=UNSETTLED)),
             confirmed=Count("pk", filter=Q(state__in=[AlarmState.CONFIRMED, AlarmState.KNOWN])),
         )
     )

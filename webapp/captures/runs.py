@@ -1,13 +1,14 @@
 """What a run's alarms add up to: its arcs, its runs of bad fasteners and its stretches of bad covers."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import F, Sum
+from django.db.models import F, QuerySet, Sum
 
 from inspection import arcing
 from webapp.captures.models import Batch
 from webapp.scenarios.models import Task
-from webapp.triage.models import AlarmQuerySet, AlarmState
+from webapp.triage.models import AlarmState
 
 
 @dataclass
@@ -25,7 +26,7 @@ class BadStretch:
         return self.end_m - self.start_m
 
 
-def _standing(batch: Batch, task: Task) -> AlarmQuerySet:
+def _standing(batch: Batch, task: Task) -> QuerySet[Any]:
     return batch.alarms.distinct_events().exclude(state=AlarmState.DISMISSED).filter(scenario__task=task)
 
 

@@ -80,7 +80,7 @@ def batch(request: HttpRequest, pk: int) -> HttpResponse:
         reviewing.amend(shown, user_of(request), **form.cleaned_data)
         messages.success(request, _("Saved."))
         return redirect(shown)
-    context = _progress(shown) | {"form": form, "now": timezone.now()}
+    context: dict[str, Any] = _progress(shown) | {"form": form, "now": timezone.now()}
     if shown.track and (extent := context["progress"].coverage.extent):
         context["line_url"] = line_url(shown.track, *extent)
     return render(request, "captures/batch.html", context)

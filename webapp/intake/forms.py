@@ -67,7 +67,7 @@ class RemapForm(MappingForm):
         label=_("Manifest or odometer file"), required=False, help_text=_("It replaces the one with the same name.")
     )
 
-    def __init__(self, batch: Batch, *args: Any) -> None:
+    def __init__(self, batch: Batch, data: Any, files: Any) -> None:
         plan = Plan.objects.filter(batch=batch).first() or Plan()
         line = batch.track.line if batch.track else None
         initial = {key: getattr(plan, key) for key in ("pattern", "date_order", "encoding")} | {
@@ -79,7 +79,11 @@ class RemapForm(MappingForm):
             "end": label(line, plan.end_m) if line and plan.end_m is not None else "",
             "spacing": f"{plan.spacing:g}" if plan.spacing else "",
         }
-        super().__init__(*args, initial=initial)
+        super().__init__(data, files, initial=initial)
+        self.order_fields(["manifest"])
+        if batch.kind != Batch.Kind.RUN and not batch.track and batch.consist.exists():
+            for key in ("track", "start", "end", "spacing"):
+                del self.fields[key]
         self.batch = batch
         self.terms: dict[str, Any] = {}
 

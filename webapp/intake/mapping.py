@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -75,6 +76,8 @@ def map_files(plan: Plan, names: Collection[str], sheets: Mapping[str, bytes], *
     for name, seen in everything:
         by_camera[seen.camera].append((name, seen))
     for camera, files in by_camera.items():
+        if all(seen.taken_at for _name, seen in files):
+            files.sort(key=lambda file: datetime.fromisoformat(file[1].taken_at))
         _sequence(files, plan, facts, camera, whole)
     return layout
 
@@ -147,7 +150,7 @@ def _settle_cars(plan: Plan, placements: list[Placement]) -> list[Placement]:
     if all(car.position for car in found):
         found.sort(key=lambda car: car.position or 0)
     elif not plan.cars and all(car.taken_at for car in found):
-        found.sort(key=lambda car: car.taken_at)
+        found.sort(key=lambda car: datetime.fromisoformat(car.taken_at))
     return found
 
 

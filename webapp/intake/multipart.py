@@ -10,6 +10,7 @@ from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooMany
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
 from django.http import multipartparser
+from django.utils.http import parse_header_parameters
 from django.utils.translation import gettext as _
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError
@@ -28,7 +29,7 @@ class Sent(UploadedFile):
 class _Spooler(FileUploadHandler):
     chunk_size = 2**18
 
-    def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *args: Any, **kwargs: Any) -> None:
+    def handle_raw_input(self, input_data: Any, META: Any, content_length: int, *args: Any, **kwargs: Any) -> None:
         limits.check_file(_("The request"), content_length)
         limits.check_room(content_length, incoming())
 
@@ -47,20 +48,25 @@ class _Spooler(FileUploadHandler):
 
 class _WithFolders(multipartparser.MultiPartParser):
     def sanitize_file_name(self, file_name: str) -> str:
-        return file_name  # `names.clean_name` sees to it, and it never names a file on disk
+        """Undoes a browser's one escape. `names.clean_name` does the rest, and it never names a file on disk."""
+        return file_name.replace("%22", '"')
 
 
 class _Counted:
-    """Django takes a body that breaks off for a shorter one, and would drop or cut its last file in silence."""
+    """Django says nothing when a body breaks off, or when it drops a part whose name is not UTF-8."""
 
-    def __init__(self, stream: IO[bytes], length: int) -> None:
-        self.stream, self.left = stream, length
+    def __init__(self, stream: IO[bytes], length: int, boundary: str) -> None:
+        self.stream, self.left, self.edge = stream, length, f"--{boundary}".encode()
+        self.parts, self._tail = -1, b""
 
     def read(self, size: int = -1) -> bytes:
         piece = self.stream.read(size)
         self.left -= len(piece)
         if not piece and self.left > 0:
             raise ParseError(_("The connection broke off. Send the request again."))
+        joined = self._tail + piece
+        self.parts += joined.count(self.edge)
+        self._tail = joined[1 - len(self.edge) :]
         return piece
 
 
@@ -69,11 +75,15 @@ class FolderParser(parsers.MultiPartParser):
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
         meta = (parser_context or {})["request"].META | {"CONTENT_TYPE": media_type}
-        body: Any = _Counted(stream, int(meta["CONTENT_LENGTH"]))
+        boundary = parse_header_parameters(media_type or "")[1].get("boundary", "")
+        body: Any = _Counted(stream, int(meta["CONTENT_LENGTH"]), boundary)
         try:
-            return parsers.DataAndFiles(*_WithFolders(meta, body, [_Spooler()], "utf-8").parse())
+            fields, files = _WithFolders(meta, body, [_Spooler()], "utf-8").parse()
         except TooManyFilesSent:
             most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
             raise ParseError(_("A request may carry %d files. Send a zip, or several requests.") % most) from None
         except (multipartparser.MultiPartParserError, RequestDataTooBig, TooManyFieldsSent) as error:
             raise ParseError(str(error)) from None
+        if body.parts > sum(len(values) for read in (fields, files) for _key, values in read.lists()):
+            raise ParseError(_("A file's name is not UTF-8. Rename it, or send it in a zip."))
+        return parsers.DataAndFiles(fields, files)

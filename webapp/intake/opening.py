@@ -101,14 +101,20 @@ def draft(terms: Terms) -> Plan:
         urgent=terms.urgent,
         owner=terms.owner,
     )
-    subject = batch.train or terms.track or (len(terms.cars) == 1 and terms.cars[0][0]) or terms.camera
-    batch.name = terms.name or f"{subject or kind.label} · {timezone.localtime(batch.taken_at):%Y-%m-%d %H:%M}"
     spacing = signed_spacing(terms.spacing, terms.start_m, terms.end_m)
     said = {
         key: getattr(terms, key)
         for key in ("camera", "pattern", "start_m", "end_m", "taken_at", "date_order", "encoding")
     }
-    return Plan(batch=batch, cars=[*map(list, terms.cars)], spacing=spacing, terms=terms.digest(), **said)
+    plan = Plan(batch=batch, cars=[*map(list, terms.cars)], spacing=spacing, terms=terms.digest(), **said)
+    batch.name = terms.name or default_name(plan)
+    return plan
+
+
+def default_name(plan: Plan) -> str:
+    batch = plan.batch
+    subject = batch.train or batch.track or (len(plan.cars) == 1 and plan.cars[0][0]) or plan.camera
+    return f"{subject or batch.get_kind_display()} · {timezone.localtime(batch.taken_at):%Y-%m-%d %H:%M}"
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from webapp.intake.manifests import closeness
 from webapp.intake.mapping import Layout, map_files
 from webapp.intake.models import Awaited, Plan
 from webapp.intake.names import is_namesake, stem_of
-from webapp.intake.opening import usual_cameras
+from webapp.intake.opening import default_name, usual_cameras
 from webapp.intake.placement import Placement, cameras_by_id, capture_fields
 
 
@@ -70,6 +70,7 @@ def lay_out(batch: Batch, coming: Collection[str] = ()) -> None:
 
 def _adopt(batch: Batch, plan: Plan, layout: Layout, consist: Consist) -> None:
     """What the sender left unsaid about the batch, its files may say."""
+    unnamed = batch.name == default_name(plan)
     learnt = (layout.train and not batch.train) or (layout.track and not batch.track)
     if layout.train and not batch.train:
         batch.train = train_for(layout.train)
@@ -82,7 +83,9 @@ def _adopt(batch: Batch, plan: Plan, layout: Layout, consist: Consist) -> None:
     times = [datetime.fromisoformat(seen.taken_at) for seen in layout.files.values() if seen.taken_at]
     if times and not plan.taken_at and plan.listed:
         batch.taken_at = min(times)
-    batch.save(update_fields=["train", "track", "kind", "taken_at"])
+    if unnamed:
+        batch.name = default_name(plan)
+    batch.save(update_fields=["name", "train", "track", "kind", "taken_at"])
     if learnt and not plan.camera_id and not batch.cameras.exists():
         batch.cameras.set(usual_cameras(batch))
 
@@ -109,7 +112,7 @@ def set_stretch(batch: Batch, plan: Plan, awaited: Iterable[Placement] = ()) -> 
             span = seen.start_m, seen.start_m + seen.step if seen.end_m is None else seen.end_m
             edges += span
             first = first or span
-    down = (plan.spacing or 0) < 0 or bool(first and first[1] is not None and first[1] < first[0])
+    down = (plan.spacing or 0) < 0 or bool(first and (first[1] or 0) < (first[0] or 0))
     start, end = sorted((min(edges), max(edges)), reverse=down) if edges else (None, None)
     batch.start_m = start if plan.start_m is None else plan.start_m
     batch.end_m = end if plan.end_m is None else plan.end_m

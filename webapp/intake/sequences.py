@@ -14,7 +14,8 @@ from webapp.intake.models import Plan
 from webapp.intake.names import is_video, without_suffix
 from webapp.intake.placement import REAR, Placement
 
-Files = Sequence[tuple[str, Placement]]  # one camera's, in natural order
+Files = Sequence[tuple[str, Placement]]  # one camera's, by time if all have one, else in natural order
+LONGEST_PICTURE = 10.0  # metres: pictures further apart than this are spot checks, and do not touch
 
 
 def ordinals(names: Sequence[str]) -> list[int]:
@@ -85,6 +86,8 @@ def set_steps(files: Files, spacing: float | None) -> None:
     gaps = [high - low for low, high in pairwise(sorted(set(starts)))]
     # The lower median, so that a gap of missing pictures is never taken for the spacing.
     usual = median_low(gaps) if gaps else 0.0
+    if usual > LONGEST_PICTURE:
+        usual = 0.01
     down = 2 * sum(after < before for before, after in pairwise(starts)) > len(starts) - 1
     for _name, seen in files:
         seen.step = spacing or round(-usual if down else usual, 4)

@@ -104,7 +104,7 @@ class MappingSerializer(Strict):
         return name
 
     def validate(self, said: dict[str, Any]) -> dict[str, Any]:
-        track = said.get("track") or self.context.get("track")
+        track: Any = said.get("track") or self.context.get("track")
         for key in said.keys() & {"start", "end"}:
             if (text := said.pop(key)) and not track:
                 raise serializers.ValidationError({"track": [_("A start or end place needs a track.")]})

@@ -13,6 +13,7 @@ from tests.sending import add, by_name, consist, pictures, post, upload, zipped
 from webapp.captures.models import Batch
 from webapp.fleet.models import Car
 from webapp.intake.models import Pattern
+from webapp.signoff.coverage import coverage_of
 
 LEFT, RIGHT, TROUGH = "bogie-side-left", "bogie-side-right", "trough"
 ON_CAR = ("car__number", "end", "side", "shot")
@@ -207,3 +208,15 @@ def test_the_preview_shows_the_mapping_and_keeps_nothing(inspector):
     assert shown["sample"][0] == {"name": "1.jpg", "camera": LEFT, "car": "A1", "place": "Right", "time": ""}
     assert [trouble["examples"] for trouble in shown["troubles"]] == [["3.jpg (row 3)"], ["2.jpg"]]
     assert not Batch.objects.exists() and not Car.objects.exists()
+
+
+def test_times_order_the_shots_and_name_the_batch(inspector):
+    sheet = {"m.csv": "file,train,car,time\na.jpg,G7,A1,2026-03-01 08:01\nb.jpg,G7,A1,2026-03-01 08:00\n"}
+    batch = upload(inspector, pictures("a.jpg", "b.jpg") | sheet, camera=LEFT)
+    assert (by_name(batch, "shot"), batch.name) == ({"b.jpg": 0, "a.jpg": 1}, "G7 · 2026-03-01 08:00")
+
+
+def test_spot_checks_do_not_cover_the_line_between_them(inspector):
+    depot.track()
+    batch = upload(inspector, numbered(1, 2) | {"m.csv": "file,km\nf1,1\nf2,2\n"}, camera=TROUGH, track="Up")
+    assert coverage_of(batch).missing_metres == pytest.approx(1000, abs=0.1)

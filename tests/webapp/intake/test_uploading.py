@@ -171,6 +171,11 @@ def test_a_request_that_breaks_off_keeps_nothing(inspector):
     assert answer.status_code == 400 and not batch.captures.exists()
 
 
+def test_a_file_whose_name_cannot_be_read_is_refused_and_not_dropped(inspector):
+    body = '--E\r\nContent-Disposition: form-data; name="files"; filename="车.jpg"\r\n\r\nx\r\n--E--\r\n'.encode("gbk")
+    assert "not UTF-8" in inspector.generic("POST", "/api/v1/batches/", body, "multipart/form-data; boundary=E").text
+
+
 def test_a_full_disk_is_an_answer_that_senders_retry(inspector, monkeypatch):
     monkeypatch.setattr(limits, "SPARE_BYTES", 2**60)
     assert post(inspector, "", pictures("1.jpg")).status_code == 507
