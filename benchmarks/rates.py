@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from webapp.rates.estimators import Basis, Design, Estimate, Group, Truth, estimate
-from webapp.rates.sampling import AUDITS_PER_BATCH, pools
+from webapp.rates.sampling import AUDITS_PER_BATCH, cell, pools, with_second_chance
 
 NORMAL_SCORE, FAULT_SCORE = (0.30, 0.09), (0.75, 0.17)  # mean and spread
 
@@ -24,6 +24,7 @@ class Depot:
     answered: tuple[float, ...] = (1.0,)  # of the audits under each threshold
     unreviewed: float = 0.0  # of alarms, the low-scoring ones twice as often as the others
     unsure: tuple[float, float] = (0.0, 0.0)  # "cannot tell", of normal and of faulty captures
+    second_draw: tuple[float, float] = (0.0, 0.0)  # its chance, and the share of it that is answered
     reported: float = 0.0  # of misses, found in the field
 
 
@@ -35,6 +36,7 @@ DEPOTS = [
     Depot("Threshold raised mid-period", thresholds=(0.5, 0.7), answered=(1, 1)),
     Depot("Threshold lowered mid-period, rare faults", faulty=0.001, thresholds=(0.7, 0.45), answered=(1, 1)),
     Depot("Threshold raised, then 70% of audits unanswered", thresholds=(0.5, 0.7), answered=(1, 0.3), audits=10),
+    Depot("A second draw, a tenth of it answered", second_draw=(0.2, 0.1)),
     Depot("15% of alarms unreviewed", unreviewed=0.15, audits=10),
     Depot("A third of misses found in the field", reported=0.33, audits=10),
     Depot('"Cannot tell" on 1% of normal and 10% of faulty', unsure=(0.01, 0.1), audits=10),
@@ -58,15 +60,17 @@ def trial(depot: Depot, rng: np.random.Generator) -> Trial:
         scores = rng.normal(*NORMAL_SCORE, shape)
         scores[visible] = rng.normal(*FAULT_SCORE, visible.sum())
         alarmed = scores >= threshold
-        chance = np.ones(shape)
+        chance, near = np.ones(shape), np.zeros(shape, bool)
         for row, (batch, loud) in enumerate(zip(scores, alarmed, strict=True)):
             quiet = np.flatnonzero(~loud)
-            for indices, probability in pools(batch[quiet], depot.audits):
-                chance[row, quiet[indices]] = probability
-        drawn = ~alarmed & (rng.random(shape) < chance)
+            for indices, probability, is_near in pools(batch[quiet], depot.audits) if len(quiet) else []:
+                chance[row, quiet[indices]], near[row, quiet[indices]] = probability, is_near
+        first = rng.random(shape) < chance
+        drawn = ~alarmed & (first | (rng.random(shape) < depot.second_draw[0]))
+        chance = with_second_chance(chance, depot.second_draw[0])
         reported = faulty & ~alarmed & (rng.random(shape) < depot.reported)
         queued = drawn & ~reported
-        answered = queued & (rng.random(shape) < response)
+        answered = queued & (rng.random(shape) < np.where(first, response, depot.second_draw[1]))
         doubtful = ~reported & (rng.random(shape) < np.where(faulty, depot.unsure[1], depot.unsure[0]))
         backlog = np.where(scores < np.median(scores[alarmed]) if alarmed.any() else 0, 4 / 3, 2 / 3) * depot.unreviewed
         doubtful |= alarmed & (rng.random(shape) < backlog)
@@ -77,22 +81,27 @@ def trial(depot: Depot, rng: np.random.Generator) -> Trial:
             Basis.REPORT: reported & ~drawn,
             Basis.BOTH: reported & drawn,
         }
-        for basis, among in bases.items():
-            loud = basis == Basis.ALARM
-            fault = Truth.CAUGHT if loud else Truth.MISSED
-            truths = {fault: faulty & ~doubtful, Truth.NORMAL: ~faulty & ~doubtful, Truth.DOUBTFUL: doubtful}
-            for truth, which in truths.items():
-                weights = 1 / np.where(drawn, chance, 1)[among & which]
-                groups.append(Group(basis, truth, loud, setting, len(weights), weights.sum(), (weights**2).sum()))
-        counts = (int(mask.sum()) for mask in (~alarmed, queued, answered, answered & ~doubtful))
-        designs[setting] = Design(*counts, least_probability=chance.min())
+        names = [cell(setting, is_near, "second" if depot.second_draw[0] else "") for is_near in (False, True)]
+        for name in sorted(set(names)):
+            within = np.array([each == name for each in names])[near.astype(int)]
+            for basis, among in bases.items():
+                loud = basis == Basis.ALARM
+                fault = Truth.CAUGHT if loud else Truth.MISSED
+                truths = {fault: faulty & ~doubtful, Truth.NORMAL: ~faulty & ~doubtful, Truth.DOUBTFUL: doubtful}
+                for truth, which in truths.items():
+                    chosen = within & among & which
+                    weights = 1 / np.where(drawn[chosen], chance[chosen], 1)
+                    groups.append(Group(basis, truth, loud, name, len(weights), weights.sum(), (weights**2).sum()))
+            masks = {"unalarmed": ~alarmed, "drawn": queued, "answered": answered, "told": answered & ~doubtful}
+            counts = {field: int((within & mask).sum()) for field, mask in masks.items()}
+            designs[name] = Design(**counts, least_probability=chance[within].min(initial=1))
         totals.update(captures=faulty.size, alarmed=int(alarmed.sum()), faulty=int(faulty.sum()))
         totals.update(misses=int((faulty & ~alarmed).sum()), false=int((alarmed & ~faulty).sum()))
     return Trial(
         estimate(totals["captures"], totals["alarmed"], groups, designs),
         totals["misses"],
         totals["misses"] / totals["faulty"] if totals["faulty"] else None,
-        totals["false"] / (totals["captures"] - totals["faulty"]),
+        totals["false"] / max(totals["captures"] - totals["faulty"], 1),
     )
 
 

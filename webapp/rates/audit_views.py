@@ -66,7 +66,7 @@ def _source(capture: Capture) -> dict[str, Any]:
     duration = capture.original.duration or 0
     starts = [index * LONGEST_CLIP for index in range(int(-(-duration // LONGEST_CLIP)))]
     clips = [{"start": at, "url": clip_url(capture.pk, at, min(at + LONGEST_CLIP, duration))} for at in starts]
-    return source_of(capture) | {"clips": clips, "duration": duration}
+    return source_of(capture) | {"marks": [], "clips": clips, "duration": duration}
 
 
 @require_POST

@@ -14,7 +14,7 @@ from webapp.captures.models import Batch
 from webapp.jobs.models import Job
 from webapp.rates.drawing import draw
 from webapp.rates.estimators import Basis, Truth
-from webapp.rates.models import Change, Outcome, Tally, Workload
+from webapp.rates.models import Change, Outcome, Stratum, Tally, Workload
 from webapp.rates.truths import REAL, Case, class_of, read_cases
 from webapp.scenarios.models import ModelVersion
 from webapp.signoff.coverage import Coverage, coverage_of
@@ -66,7 +66,7 @@ def count(batch: Batch) -> None:
 def _write_tallies(batch: Batch, coverage: Coverage) -> None:
     alarms = list(batch.alarms.distinct_events().select_related("defect"))
     cases = read_cases(batch, alarms)
-    chances = draw(batch, cases)
+    draw(batch, cases)
     grouped: dict[tuple[int, int | None], list[Case]] = {(c.scenario_id, None): [] for c in coverage.cameras}
     for case in cases:
         grouped.setdefault((case.scenario, case.model), []).append(case)
@@ -75,38 +75,31 @@ def _write_tallies(batch: Batch, coverage: Coverage) -> None:
     reports = Verdict.objects.standing().filter(capture__batch=batch, decision=Decision.MISSED)
     reports = reports.exclude(source=Verdict.Source.AUDIT)
 
-    tallies, outcomes, workloads = [], [], []
+    tallies: list[Tally] = []
+    strata: list[Stratum] = []
+    outcomes: list[Outcome] = []
+    workloads: list[Workload] = []
     for (scenario, model), own in grouped.items():
-        tally = _tally(own, chances, versions.get(model))
+        tally = _tally(own, versions.get(model))
         tally.batch, tally.taken_at, tally.scenario_id = batch, batch.taken_at, scenario
         _measure(tally, coverage, sum(case.inspected and case.scenario == scenario for case in cases))
         if tally.captures or tally.missing or tally.missing_kilometres:
             ids = {case.capture for case in own}
             tallies.append(tally)
+            strata += _strata(tally, own)
             outcomes += _outcomes(tally, own)
             its_alarms = [alarm for alarm in alarms if alarm.capture_id in ids]
             workloads += _workloads(tally, its_alarms, [v for v in reports if v.capture_id in ids], judged)
     Tally.objects.bulk_create(tallies)
+    Stratum.objects.bulk_create(strata)
     Outcome.objects.bulk_create(outcomes)
     Workload.objects.bulk_create(workloads)
 
 
-def _tally(cases: Sequence[Case], chances: dict[int, float], version: ModelVersion | None) -> Tally:
+def _tally(cases: Sequence[Case], version: ModelVersion | None) -> Tally:
     inspected = [case for case in cases if case.inspected]
-    unalarmed = [case for case in inspected if not case.alarms]
-    answered = [case for case in unalarmed if case.basis == Basis.AUDIT]
-    tally = Tally(
-        model=version,
-        threshold_id=max((case.threshold for case in cases if case.threshold), default=None),
-        captures=len(cases),
-        inspected=len(inspected),
-        unalarmed=len(unalarmed),
-        drawn=sum(bool(case.probability) and not case.reported for case in unalarmed),
-        answered=len(answered),
-        told=sum(case.outcome()[0] != Truth.DOUBTFUL for case in answered),
-        least_probability=min((chances[case.capture] for case in unalarmed), default=1),
-        stamp=zlib.crc32(repr([(case.inspection, case.status, case.start_m, case.end_m) for case in cases]).encode()),
-    )
+    stamp = zlib.crc32(repr([(case.inspection, case.status, case.start_m, case.end_m) for case in cases]).encode())
+    tally = Tally(model=version, captures=len(cases), inspected=len(inspected), stamp=stamp)
     if version:
         labels, floor = columns(version), version.card.calibration.floor
         tops = np.array([_row(case.tops, labels) for case in inspected]).reshape(-1, len(labels) + 1)
@@ -116,6 +109,7 @@ def _tally(cases: Sequence[Case], chances: dict[int, float], version: ModelVersi
                 "capture": case.capture,
                 "basis": case.basis,
                 "truth": case.outcome()[0],
+                "cell": case.cell,
                 "weight": case.weight,
                 "tops": _row(case.tops, labels),
                 "faults": [fault._asdict() | {"tops": _row(fault.tops, labels)} for fault in case.faults],
@@ -145,17 +139,36 @@ def _measure(tally: Tally, coverage: Coverage, inspected_in_scenario: int) -> No
         tally.kilometres = share * kilometres([not unseen(stretch.fate) for stretch in stretches])
 
 
+def _strata(tally: Tally, cases: Sequence[Case]) -> Iterator[Stratum]:
+    cells = defaultdict(list)
+    for case in cases:
+        if case.inspected and not case.alarms:
+            cells[case.cell].append(case)
+    for cell, members in cells.items():
+        answered = [case for case in members if case.basis == Basis.AUDIT]
+        yield Stratum(
+            tally=tally,
+            cell=cell,
+            unalarmed=len(members),
+            drawn=sum(case.drawn and not case.reported for case in members),
+            answered=len(answered),
+            told=sum(case.outcome()[0] != Truth.DOUBTFUL for case in answered),
+            least_probability=min(case.pool.probability for case in members if case.pool),
+        )
+
+
 def _outcomes(tally: Tally, cases: Sequence[Case]) -> Iterator[Outcome]:
     alike = defaultdict(list)
     for case in cases:
         if case.inspected and case.basis:
             for label in ("", *case.labels):
-                alike[label, case.basis, *case.outcome(label)].append(case)
-    for (label, basis, truth, alarmed), members in alike.items():
+                alike[label, case.basis, case.cell, *case.outcome(label)].append(case)
+    for kind, members in alike.items():
         weights = np.array([case.weight for case in members])
         sums = {"count": len(members), "weight": weights.sum(), "squares": (weights**2).sum()}
         captures = [case.capture for case in members]
-        yield Outcome(tally=tally, label=label, basis=basis, truth=truth, alarmed=alarmed, captures=captures, **sums)
+        fields = dict(zip(("label", "basis", "cell", "truth", "alarmed"), kind, strict=True))
+        yield Outcome(tally=tally, captures=captures, **fields, **sums)
 
 
 def _workloads(

@@ -40,7 +40,7 @@ class Group:
     basis: str
     truth: str
     alarmed: bool
-    setting: int  # the threshold in force at the time
+    cell: str  # of an audited capture: the key of its design
     count: int
     weight: float
     squares: float
@@ -48,7 +48,7 @@ class Group:
 
 @dataclass(frozen=True, slots=True)
 class Design:
-    """The audit of the captures that did not alarm under one threshold setting."""
+    """The audit of one cell of unalarmed captures, within which it is a matter of chance which audits get answered."""
 
     unalarmed: int
     drawn: int
@@ -121,7 +121,7 @@ class Rate:
     low: float
     high: float
     known: bool = True  # False: there is nothing to go by
-    estimated_of: float | None = None  # what the `of` captures stand for
+    estimated_of: float | None = None  # what the `of` captures stand for; without a value, the most that it can be
 
     @property
     def estimated_count(self) -> float | None:
@@ -135,7 +135,7 @@ class Estimate:
     misses: Count
     caught: Count
     unverified: int  # captures that nobody has looked at, alarms aside
-    unsampled: int  # of those, the ones under a threshold setting for which no audit was answered
+    unsampled: int  # of those, the ones in a cell in which no audit was answered
 
 
 def _upper_share(part: Sum, rest: Sum) -> float:
@@ -163,7 +163,7 @@ def _between(least: float, most: float, least_rest: float, most_rest: float) -> 
 
 
 class _Evidence:
-    def __init__(self, captures: int, alarmed: int, groups: list[Group], designs: Mapping[int, Design]) -> None:
+    def __init__(self, captures: int, alarmed: int, groups: list[Group], designs: Mapping[str, Design]) -> None:
         self.groups, self.designs = groups, designs
         self.unseen = {
             side: max(0, size - sum(group.count for group in groups if group.alarmed == side))
@@ -192,8 +192,8 @@ class _Evidence:
             possible += self._weighed(group)
             if group.basis != Basis.REPORT:
                 sure += self._weighed(group)
-                design = self.designs[group.setting]
-                estimate += group.weight * (design.stretch(design.told) if group.basis == Basis.AUDIT else 1)
+                design = self._design(group)
+                estimate += group.weight * (design.stretch(design.told) if design else 1)
         doubts = [group for group in self.groups if group.truth == Truth.DOUBTFUL and group.alarmed == alarmed]
         for group in doubts:
             possible += self._weighed(group)
@@ -203,13 +203,16 @@ class _Evidence:
         most = least + sum(group.count for group in doubts) + unseen
         return Count(estimate, least, most, sure, possible, max(1.0, min(self.heaviest, unseen)))
 
+    def _design(self, group: Group) -> Design | None:
+        return self.designs.get(group.cell) if group.basis == Basis.AUDIT else None
+
     def _weighed(self, group: Group) -> Sum:
-        design = self.designs[group.setting]
-        stretch = design.stretch(design.answered) if group.basis == Basis.AUDIT else 1
+        design = self._design(group)
+        stretch = design.stretch(design.answered) if design else 1
         return Sum(group.weight * stretch, group.squares * stretch**2)
 
 
-def estimate(captures: int, alarmed: int, groups: Iterable[Group], designs: Mapping[int, Design]) -> Estimate:
+def estimate(captures: int, alarmed: int, groups: Iterable[Group], designs: Mapping[str, Design]) -> Estimate:
     """For `captures` inspected captures, of which `alarmed` have an alarm: as they did, or as they would have."""
     evidence = _Evidence(captures, alarmed, list(groups), designs)
     faults = [group for group in evidence.groups if group.truth in (Truth.CAUGHT, Truth.MISSED)]
@@ -243,7 +246,7 @@ def estimate(captures: int, alarmed: int, groups: Iterable[Group], designs: Mapp
         false / normal if pinned and normal else None,
         *_between(alarmed - loud.high, alarmed - loud.low, quiet - silent.high, quiet - silent.low),
         known=evidence.seen(Truth.NORMAL) > 0,
-        estimated_of=normal if pinned and normal else None,
+        estimated_of=normal if pinned and normal else captures - miss.of,
     )
     return Estimate(_contained(miss), _contained(false_alarm), misses, caught, unverified, unsampled)
 

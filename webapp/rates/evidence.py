@@ -96,7 +96,7 @@ def tiles(shown: Shown, ids: Sequence[int]) -> list[Tile]:
         found = {pk: _of_capture(capture) for pk, capture in with_places(Capture.objects.all()).in_bulk(ids).items()}
         if shown != Shown.NOT_INSPECTED:
             # Each capture is shown by what says most about it: a miss, else a real alarm, else any alarm or verdict.
-            about = [*alarms.filter(capture__in=ids), *verdicts.filter(capture__in=ids)]
+            about: list[Any] = [*alarms.filter(capture__in=ids), *verdicts.filter(capture__in=ids)]
             for each in sorted(about, key=_telling):
                 found[each.capture_id] = _of_alarm(each) if isinstance(each, Alarm) else _of_verdict(each)
     return [found[pk] for pk in ids if pk in found]

@@ -40,7 +40,7 @@ class PeriodForm(forms.Form):
 
 
 class ScopeForm(PeriodForm):
-    version = forms.ModelChoiceField(None, label=_("Model"), required=False, empty_label=_("All versions"))
+    version: Any = forms.ModelChoiceField(None, label=_("Model"), required=False, empty_label=_("All versions"))
     label = forms.CharField(label=_("Class"), required=False, max_length=200, widget=forms.Select)
 
     def __init__(self, data: Any, scenario: Scenario) -> None:

@@ -26,6 +26,8 @@ class Pool(models.Model):
     scenario = models.ForeignKey("scenarios.Scenario", models.PROTECT, related_name="+")
     captures = ArrayField(models.BigIntegerField())
     probability = models.FloatField()
+    near = models.BooleanField(default=False)  # the highest scores of its draw
+    second_draws = models.TextField(blank=True)  # names those that it was part of
 
     class Meta:
         constraints = [
@@ -71,19 +73,12 @@ class Tally(models.Model):
     batch = models.ForeignKey("captures.Batch", models.CASCADE, related_name="+")
     scenario = models.ForeignKey("scenarios.Scenario", models.CASCADE, related_name="+", db_index=False)
     model = models.ForeignKey("scenarios.ModelVersion", models.CASCADE, null=True, related_name="+")
-    threshold = models.ForeignKey("scenarios.Threshold", models.CASCADE, null=True, related_name="+")
     taken_at = models.DateTimeField()
     captures = models.PositiveIntegerField()
     inspected = models.PositiveIntegerField()
     missing = models.PositiveIntegerField(default=0)  # pictures that were expected and never arrived
     kilometres = models.FloatField(default=0)  # inspected
     missing_kilometres = models.FloatField(default=0)
-    # Of the inspected captures that never alarmed. `estimators.Design` explains these.
-    unalarmed = models.PositiveIntegerField()
-    drawn = models.PositiveIntegerField()
-    answered = models.PositiveIntegerField()
-    told = models.PositiveIntegerField()
-    least_probability = models.FloatField()
     # For trying other thresholds: float64 rows of `truths.Case.tops` that reach the floor, and the cases people saw.
     tops = models.BinaryField(default=bytes)
     cases = models.JSONField(default=list)
@@ -99,6 +94,21 @@ class Tally(models.Model):
         return f"{self.batch} by {self.model}"
 
 
+class Stratum(models.Model):
+    """A tally's share of a cell's audit, as an `estimators.Design`."""
+
+    tally = models.ForeignKey(Tally, models.CASCADE, related_name="strata")
+    cell = models.TextField()
+    unalarmed = models.PositiveIntegerField()
+    drawn = models.PositiveIntegerField()
+    answered = models.PositiveIntegerField()
+    told = models.PositiveIntegerField()
+    least_probability = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.answered} of {self.unalarmed}"
+
+
 class Outcome(models.Model):
     """A tally's captures that came out alike, as an `estimators.Group`. An empty label stands for all classes."""
 
@@ -107,6 +117,7 @@ class Outcome(models.Model):
     basis = models.CharField(max_length=8)
     truth = models.CharField(max_length=8)
     alarmed = models.BooleanField()
+    cell = models.TextField(blank=True)
     captures = ArrayField(models.BigIntegerField())
     count = models.PositiveIntegerField()
     weight = models.FloatField()

@@ -19,7 +19,7 @@ class RateSerializer(s.Serializer):
     count = s.IntegerField(help_text="The numerator, as far as people saw it.")
     of = s.IntegerField(help_text="The denominator, as far as people saw it.")
     estimated_count = s.FloatField(allow_null=True, help_text="The numerator, weighted.")
-    estimated_of = s.FloatField(allow_null=True, help_text="The denominator, weighted.")
+    estimated_of = s.FloatField(allow_null=True, help_text="The denominator, weighted; with no value, its limit.")
 
 
 class MissCountSerializer(s.Serializer):

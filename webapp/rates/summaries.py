@@ -1,7 +1,8 @@
 """A scenario's figures for a period, from its tallies."""
 
+import math
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
@@ -14,7 +15,7 @@ from django.db.models.functions import Trunc
 from django.utils import timezone
 
 from webapp.rates.estimators import Design, Estimate, Group, Rate, estimate, proportion
-from webapp.rates.models import Outcome, Tally, Workload
+from webapp.rates.models import Outcome, Stratum, Tally, Workload
 from webapp.scenarios.models import ModelVersion, Scenario
 
 _TALLY_SUMS = "captures", "inspected", "missing", "kilometres", "missing_kilometres"
@@ -73,7 +74,7 @@ class Summary:
     drawn_faults: int = 0
     waits: np.ndarray = field(default_factory=lambda: np.empty(0))
     groups: list[Group] = field(default_factory=list)
-    designs: dict[int, Design] = field(default_factory=dict)
+    designs: dict[str, Design] = field(default_factory=dict)
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -86,7 +87,9 @@ class Summary:
 
     @property
     def coverage(self) -> Rate:
-        return proportion(self.inspected, self.captures + self.missing)
+        """Line that never arrived counts as the captures that it would have taken."""
+        unsent = self.missing_kilometres * self.inspected / self.kilometres if self.kilometres else 0
+        return proportion(self.inspected, self.captures + self.missing + math.ceil(round(unsent, 2)))
 
     @property
     def not_inspected(self) -> int:
@@ -177,17 +180,21 @@ class Scope:
         return [(scope, scope.summary()) for scope in scopes]
 
 
+def _summed(names: Iterable[str]) -> list[Any]:
+    return [Sum(name) for name in names]
+
+
 def _key(by: str, path: str = "") -> Any:
     if by in ("scenario", "model"):
         return F(path + by)
     return Trunc(f"{path}taken_at", by, output_field=DateField())
 
 
-def designs_by(tallies: QuerySet[Tally], by: str) -> dict[Hashable, dict[int, Design]]:
-    rows = tallies.annotate(key=_key(by)).values_list("key", "threshold")
-    designs: dict[Hashable, dict[int, Design]] = defaultdict(dict)
-    for key, setting, *sums in rows.annotate(*map(Sum, _DESIGN_SUMS), Min("least_probability")):
-        designs[key][setting] = Design(*sums)
+def designs_by(tallies: QuerySet[Tally], by: str) -> dict[Hashable, dict[str, Design]]:
+    rows = Stratum.objects.filter(tally__in=tallies).annotate(key=_key(by, "tally__")).values_list("key", "cell")
+    designs: dict[Hashable, dict[str, Design]] = defaultdict(dict)
+    for key, cell, *sums in rows.annotate(*_summed(_DESIGN_SUMS), Min("least_probability")):
+        designs[key][cell] = Design(*sums)
     return designs
 
 
@@ -195,21 +202,20 @@ def summarise(tallies: QuerySet[Tally], by: str, label: str = "") -> dict[Any, S
     """By "scenario" or "model" (their ids), or by "day", "week", "month" or "year" (their first dates)."""
     summaries: dict[Any, Summary] = defaultdict(Summary)
     batches = Count("batch", distinct=True, filter=Q(model__isnull=False))
-    summed = tallies.annotate(key=_key(by)).values_list("key").annotate(*map(Sum, _TALLY_SUMS))
+    summed = tallies.annotate(key=_key(by)).values_list("key").annotate(*_summed(_TALLY_SUMS))
     for key, *sums, count in summed.annotate(batches=batches):
         vars(summaries[key]).update(zip(_TALLY_SUMS, sums, strict=True), batches=count)
     for key, designs in designs_by(tallies, by).items():
         summaries[key].designs = designs
 
     workloads = Workload.objects.filter(tally__in=tallies, label=label).annotate(key=_key(by, "tally__"))
-    for key, waits, *sums in workloads.values_list("key").annotate(_Joined("waits"), *map(Sum, _WORKLOAD_SUMS)):
+    for key, waits, *sums in workloads.values_list("key").annotate(_Joined("waits"), *_summed(_WORKLOAD_SUMS)):
         vars(summaries[key]).update(zip(_WORKLOAD_SUMS, sums, strict=True), waits=np.frombuffer(waits, np.float32))
 
     outcomes = Outcome.objects.filter(tally__in=tallies, label=label).annotate(key=_key(by, "tally__"))
-    alike = outcomes.values_list("key", "basis", "truth", "alarmed", "tally__threshold")
+    alike = outcomes.values_list("key", "basis", "truth", "alarmed", "cell")
     for key, *group in alike.annotate(Sum("count"), Sum("weight"), Sum("squares")):
-        if group[3] in summaries[key].designs:  # else its batch was counted between these queries
-            summaries[key].groups.append(Group(*group))
+        summaries[key].groups.append(Group(*group))
     return summaries
 
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from webapp.captures.models import Batch, Status
 from webapp.inspections.models import Finding
 from webapp.rates.estimators import Basis, Truth
-from webapp.rates.models import Audit
+from webapp.rates.models import Audit, Pool
+from webapp.rates.sampling import cell
 from webapp.triage.models import UNSETTLED, Alarm, AlarmState, Decision, Verdict
 from webapp.triage.verdicts import same_spot
 
@@ -54,7 +55,8 @@ class Case:
     alarms: list[Alarm] = field(default_factory=list)  # under any model, ever
     faults: list[Fault] = field(default_factory=list)
     reported: bool = False  # somebody found a miss on it, outside an audit
-    probability: float | None = None  # if it was drawn for audit
+    pool: Pool | None = None
+    drawn: bool = False
     answers: set[str] = field(default_factory=set)  # the audit's decisions
 
     @property
@@ -71,12 +73,16 @@ class Case:
         if self.alarms:
             return Basis.ALARM
         if self.reported:
-            return Basis.BOTH if self.probability else Basis.REPORT
-        return Basis.AUDIT if self.answers and self.probability else None
+            return Basis.BOTH if self.drawn else Basis.REPORT
+        return Basis.AUDIT if self.answers and self.drawn else None
 
     @property
     def weight(self) -> float:
-        return 1 / self.probability if self.probability and not self.alarms else 1.0
+        return 1 / self.pool.probability if self.pool and self.drawn and not self.alarms else 1.0
+
+    @property
+    def cell(self) -> str:
+        return cell(self.threshold, self.pool.near, self.pool.second_draws) if self.pool and not self.alarms else ""
 
     @property
     def labels(self) -> set[str]:
@@ -127,9 +133,10 @@ def read_cases(batch: Batch, alarms: Iterable[Alarm]) -> list[Case]:
                 alike = [seen for seen in current if cases[seen.capture].model == case.model]
                 case.faults.append(_fault(case, class_of(alarm), peak.box, peak.time, alarm.defect_id, alike))
 
-    for capture, probability in Audit.objects.filter(pool__batch=batch).values_list("capture", "pool__probability"):
-        if capture in cases:
-            cases[capture].probability = probability
+    drawn = set(Audit.objects.filter(pool__batch=batch).values_list("capture", flat=True))
+    for pool in Pool.objects.filter(batch=batch):
+        for capture in cases.keys() & pool.captures:
+            cases[capture].pool, cases[capture].drawn = pool, capture in drawn
     for verdict in Verdict.objects.standing().filter(capture__in=captures.order_by(), alarm=None):
         if case := cases.get(verdict.capture_id):
             if verdict.source == Verdict.Source.AUDIT:

@@ -103,7 +103,7 @@ def _charts(scope: Scope) -> list[dict[str, Any]]:
         return Reading(wording.amount(value), value)
 
     def wait(found: Summary) -> Reading:
-        return Reading(wording.duration(found.median_wait), found.median_wait)
+        return Reading(wording.duration(found.median_wait), found.median_wait and found.median_wait / 60)
 
     per = _("Alarms a kilometre") if scope.scenario.on_track else _("Alarms a train")
     return [
@@ -112,7 +112,7 @@ def _charts(scope: Scope) -> list[dict[str, Any]]:
         chart(per, Shown.ALARMS, load, wording.amount),
         chart(_("Alarms dismissed"), Shown.DISMISSED, lambda found: Reading.of(found.dismissed_share)),
         chart(_("Coverage"), Shown.NOT_INSPECTED, lambda found: Reading.of(found.coverage)),
-        chart(_("Time to verdict"), Shown.SLOWEST, wait, wording.duration),
+        chart(_("Minutes to verdict"), Shown.SLOWEST, wait, wording.amount),
     ]
 
 

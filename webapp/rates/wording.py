@@ -38,9 +38,16 @@ def interval(rate: Rate) -> str:
 
 def counts(rate: Rate) -> str:
     seen = {"count": f"{rate.count:,}", "of": f"{rate.of:,}"}
+    if rate.estimated_count is None and rate.estimated_of is not None:
+        return _("%(count)s seen, of at most %(whole)s") % {
+            "count": seen["count"],
+            "whole": f"{rate.estimated_of:,.0f}",
+        }
+    if rate.value is None and rate.of:
+        return _("%(count)s of the %(of)s seen") % seen
     if rate.estimated_count is None or round(rate.estimated_of or 0) == rate.of:
         return _("%(count)s of %(of)s") % seen
-    return _("about %(part)s of %(whole)s; seen: %(count)s of %(of)s") % {
+    return _("about %(part)s of %(whole)s (%(count)s of %(of)s seen)") % {
         "part": f"{rate.estimated_count:,.0f}",
         "whole": f"{rate.estimated_of:,.0f}",
         **seen,

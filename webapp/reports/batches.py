@@ -5,10 +5,14 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from webapp.captures.models import Batch, Status
+from webapp.captures.runs import arcs_of, bad_stretches
 from webapp.lines.chainage import label, stretch_label
+from webapp.rates.wording import percent
 from webapp.reports import tables
 from webapp.reports.document import Column, Marked, Report, Table, shown
-from webapp.signoff.coverage import CarCoverage, Coverage, coverage_of
+from webapp.scenarios.labels import label_name
+from webapp.signoff.cars import CarCoverage
+from webapp.signoff.coverage import Coverage, coverage_of
 from webapp.signoff.obstacles import obstacles
 from webapp.signoff.states import State
 from webapp.triage.models import Alarm, AlarmState
@@ -36,11 +40,12 @@ def batch_report(batch: Batch) -> Report:
         file_name=f"batch-{batch.pk}",
         state=Marked(coverage.state.label, coverage.state.tone),
         note=_("Defects and alarms are as they stand now, whether or not this batch saw them."),
-        facts=[*_facts(batch, coverage), (_("Alarms"), alarms.distinct_events().count())],
+        facts=[*_facts(batch, coverage), (_("Alarms"), alarms.distinct_events().count()), *_arcs(batch)],
         tables=[
             Table("outstanding", _("Outstanding"), standing, obstacles(coverage)),
             _cars(coverage),
             _stretches(coverage),
+            _bad_stretches(batch),
             tables.defect_table(coverage.defects, _("Open defects"), _("No defect is open.")),
             tables.alarm_table(alarms, _("Alarms"), _("No alarm was raised.")),
             tables.capture_table("not-inspected", unseen, _("Captures not inspected"), printed=True),
@@ -75,9 +80,32 @@ def _facts(batch: Batch, coverage: Coverage) -> list[tuple[str, Any]]:
     return [*facts, (_("Never arrived"), unknown(tables.never_arrived(coverage)))]
 
 
+def _arcs(batch: Batch) -> list[tuple[str, Any]]:
+    if not (arcs := arcs_of(batch)):
+        return []
+    share = _("Unknown") if arcs.rate is None else percent(arcs.rate)
+    return [(_("Arcs"), arcs.count), (_("Longest arc, seconds"), arcs.longest), (_("Share of time arcing"), share)]
+
+
+def _post(batch: Batch, metres: float) -> str:
+    return label(batch.track.line, metres) if batch.track else ""
+
+
+def _bad_stretches(batch: Batch) -> Table:
+    columns = [
+        Column(_("Class"), lambda stretch: label_name(stretch.label), wide=True),
+        Column(_("From"), lambda stretch: _post(batch, stretch.start_m)),
+        Column(_("To"), lambda stretch: _post(batch, stretch.end_m)),
+        Column(_("Metres"), lambda stretch: round(stretch.length, 1)),
+        Column(_("Fasteners"), lambda stretch: stretch.fasteners),
+        Column(_("Square metres"), lambda stretch: stretch.area),
+    ]
+    return Table("bad-stretches", _("Bad covers and runs of bad fasteners"), columns, bad_stretches(batch))
+
+
 def _cars(coverage: Coverage) -> Table:
     def gaps(car: CarCoverage) -> str:
-        listed = "; ".join(f"{view.camera}: {', '.join(view.reasons)}" for view in car.gaps)
+        listed = "; ".join([*(f"{view.camera}: {', '.join(view.reasons)}" for view in car.gaps), *map(str, car.doubts)])
         return listed or ("" if car.seen == State.CLEAR else _("No picture"))
 
     columns = [
@@ -93,13 +121,10 @@ def _cars(coverage: Coverage) -> Table:
 
 
 def _stretches(coverage: Coverage) -> Table:
-    def post(metres: float) -> str:
-        return label(coverage.batch.track.line, metres) if coverage.batch.track else ""
-
     columns = [
         Column(_("Camera"), lambda stretch: stretch.camera.name, wide=True),
-        Column(_("From"), lambda stretch: post(stretch.start_m)),
-        Column(_("To"), lambda stretch: post(stretch.end_m)),
+        Column(_("From"), lambda stretch: _post(coverage.batch, stretch.start_m)),
+        Column(_("To"), lambda stretch: _post(coverage.batch, stretch.end_m)),
         Column(_("Metres"), lambda stretch: round(stretch.end_m - stretch.start_m, 1)),
         Column(_("Coverage"), lambda stretch: Marked(stretch.reason, "" if stretch.seen == State.CLEAR else "unknown")),
     ]

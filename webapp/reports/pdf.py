@@ -1,6 +1,7 @@
 """Reports as PDF. The template is fixed and reads everything as JSON, so no text can become markup."""
 
 import json
+import re
 import shutil
 import tempfile
 from dataclasses import asdict
@@ -16,9 +17,13 @@ from django.utils.translation import gettext as _
 from inspection.geometry import Box
 from inspection.images import Unreadable
 from webapp.pictures.rendering import render
+from webapp.refusals import Refused
 from webapp.reports.document import Photo, Report, shown
 
 PHOTO_SIDE = 560
+CHINESE_FONTS = ["Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "WenQuanYi Micro Hei"]
+FONTS = [*CHINESE_FONTS, "DejaVu Sans"]
+_HAN = re.compile("[\u4e00-\u9fff]")
 
 
 @cache
@@ -30,9 +35,14 @@ def pdf(report: Report) -> bytes:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         photos = [_photo(photo, folder / f"{index}.jpg") for index, photo in enumerate(report.photos)]
-        (folder / "report.json").write_text(json.dumps(_content(report) | {"photos": photos}), encoding="utf-8")
+        content = json.dumps(_content(report) | {"photos": photos, "fonts": FONTS}, ensure_ascii=False)
+        if _HAN.search(content) and not set(CHINESE_FONTS) & set(_fonts().families()):
+            raise Refused(
+                _("This report has Chinese text. Install the Noto Sans CJK font (fonts-noto-cjk) and restart.")
+            )
+        (folder / "report.json").write_text(content, encoding="utf-8")
         template = shutil.copy(Path(__file__).with_name("report.typ"), folder)
-        return cast(bytes, typst.compile(template, root=name, font_paths=_fonts()))
+        return cast(bytes, typst.compile(str(template), root=name, font_paths=_fonts()))
 
 
 def _photo(photo: Photo, path: Path) -> dict[str, Any]:
@@ -46,7 +56,7 @@ def _photo(photo: Photo, path: Path) -> dict[str, Any]:
 def _content(report: Report) -> dict[str, Any]:
     made = {"time": shown(report.made_at), "zone": timezone.get_current_timezone_name()}
     return {
-        "language": get_language()[:2],
+        "language": (get_language() or "en")[:2],
         "title": report.title,
         "subtitle": report.subtitle,
         "state": report.state and asdict(shown(report.state)),

@@ -108,11 +108,7 @@ def _work(rows: list[Row]) -> Table:
         Column(_("Scenario"), _scenario),
         *_rate_columns(_("Coverage"), lambda summary: summary.coverage),
         Column(_("Kilometres inspected"), lambda row: row[1].kilometres, printed=False),
-        Column(
-            _("Kilometres that never arrived"),
-            lambda row: row[1].missing_kilometres,
-            printed=any(r[1].missing_kilometres for r in rows),
-        ),
+        Column(_("Kilometres that never arrived"), lambda row: row[1].missing_kilometres, printed=False),
         Column(_("Alarms"), load),
         *_rate_columns(_("Alarms dismissed"), lambda summary: summary.dismissed_share),
         Column(_("Time to verdict"), lambda row: wording.duration(row[1].median_wait)),

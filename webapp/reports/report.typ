@@ -15,7 +15,7 @@
 } else { cell.text }
 
 #set document(title: report.title + " · " + report.subtitle)
-#set text(font: ("Noto Sans CJK SC", "Noto Sans SC", "PingFang SC", "DejaVu Sans"), size: 8.5pt, lang: report.language, fill: rgb("#18202c"))
+#set text(font: report.fonts, size: 8.5pt, lang: report.language, fill: rgb("#18202c"))
 #set page(paper: "a4", margin: (x: 15mm, top: 16mm, bottom: 18mm), footer: context text(7pt, muted)[
   Wheeltapper · #report.title · #report.made #h(1fr) #counter(page).display("1 / 1", both: true)
 ])

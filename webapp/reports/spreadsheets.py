@@ -64,7 +64,7 @@ def workbook(report: Report) -> IO[bytes]:
         summary.append([_cell(summary, each) for each in row])
     for table in report.tables:
         if table.empty or table.count:
-            sheet = book.create_sheet(_NOT_IN_SHEET_NAMES.sub("", table.title)[:31])
+            sheet = book.create_sheet(_NOT_IN_SHEET_NAMES.sub("", table.title)[:30])
             for number, column in enumerate(table.columns, 1):
                 sheet.column_dimensions[get_column_letter(number)].width = 48 if column.wide else 20
             sheet.freeze_panes = "A2"

@@ -79,7 +79,13 @@ def defect_table(defects: DefectQuerySet, title: str, empty: str) -> Table:
         Column(_("Due"), lambda defect: defect.due_at),
         Column(_("Closed"), lambda defect: defect.closed_at, printed=False),
     ]
-    return Table("defects", title, columns, with_places(defects, "capture").order_by("-severity", "pk"), empty)
+    return Table(
+        "defects",
+        title,
+        columns,
+        with_places(defects, "capture").select_related("scenario").order_by("-severity", "pk"),
+        empty,
+    )
 
 
 def _capture_state(capture: Capture) -> Marked:
@@ -162,7 +168,7 @@ def photos(defects: DefectQuerySet, alarms: AlarmQuerySet) -> Iterator[Photo]:
     """The worst first."""
     found: list[Any] = []
     for rows in (defects, alarms.select_related("finding", "batch")):
-        placed = with_places(rows, "capture").select_related("capture__original")
+        placed = with_places(rows, "capture").select_related("capture__original", "scenario")
         found += placed.order_by("-severity", "pk")[:PHOTOS_SHOWN]
     for thing in sorted(found, key=lambda each: -each.severity):
         region = thing.finding if isinstance(thing, Alarm) else thing

@@ -34,7 +34,9 @@ def ceiling(version: ModelVersion) -> float:
     """A threshold above any score that the model gives, such as 50 typed for 0.50, would silence it."""
     calibration = version.card.calibration
     alarmed = Alarm.objects.filter(threshold__model=version).aggregate(top=Max("score", default=0))["top"]
-    return max(2 * calibration.threshold, alarmed, *calibration.normal_scores, *calibration.fault_scores)
+    seen = max(calibration.threshold, alarmed, *calibration.normal_scores, *calibration.fault_scores)
+    doubled = max(2 * calibration.threshold, seen)
+    return min(doubled, 1) if seen <= 1 else doubled
 
 
 def check_replayable(version: ModelVersion, rule: findings.Threshold) -> None:

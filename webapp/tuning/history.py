@@ -1,7 +1,6 @@
 """What a model version's recent captures would have come to at another threshold. No model is run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -19,57 +18,64 @@ DAYS = 90
 MOST_BATCHES = 300
 
 
-@dataclass(frozen=True)
 class Counted:
-    """One batch of the history."""
+    """One batch's tally as arrays. Tops are (rows, classes + 1): the highest score of each of `counting.columns`."""
 
-    batch: int
-    stamp: int
-    kilometres: float
-    scores: np.ndarray  # (captures that reach the floor,)
+    def __init__(self, tally: Tally, width: int) -> None:
+        self.batch, self.stamp, self.day = tally.batch_id, tally.stamp, localdate(tally.taken_at)
+        self.captures, self.kilometres = tally.inspected, tally.kilometres
+        self.tops = np.frombuffer(tally.tops).reshape(-1, width)
+        cases = tally.cases  # the captures that people saw
+        # A kind is a basis, a truth (None if faulty, since caught or missed depends on the threshold) and a cell.
+        kinds = [(case["basis"], None if case["faults"] else case["truth"], case["cell"]) for case in cases]
+        self.kinds = list(dict.fromkeys(kinds))
+        self.case_kinds = np.array([self.kinds.index(kind) for kind in kinds], int)
+        self.case_tops = np.array([case["tops"] for case in cases]).reshape(-1, width)
+        self.weights = np.array([case["weight"] for case in cases])
+        self.fault_counts = np.array([len(case["faults"]) for case in cases], int)
+        self.faults = [fault | {"capture": case["capture"]} for case in cases for fault in case["faults"]]
+        self.fault_tops = np.array([fault["tops"] for fault in self.faults]).reshape(-1, width)
 
 
 class History:
-    """Every array of tops is (rows, classes + 1): the highest score of each of `counting.columns`."""
+    """Its batches' arrays end to end, newest first."""
 
-    def __init__(self, version: ModelVersion, tallies: list[Tally], designs: Mapping[int, Design]) -> None:
-        self.labels, self.designs = columns(version), designs
-        width = len(self.labels) + 1
-        tops = [np.frombuffer(tally.tops).reshape(-1, width) for tally in tallies]
-        self.batches = [
-            Counted(t.batch_id, t.stamp, t.kilometres, own.max(axis=1)) for t, own in zip(tallies, tops, strict=True)
-        ]
-        self.period = Period(localdate(tallies[-1].taken_at), localdate(tallies[0].taken_at)) if tallies else None
-        self.captures = sum(tally.inspected for tally in tallies)
-        self.tops = np.concatenate([np.empty((0, width)), *tops])
+    def __init__(self, labels: list[str], batches: list[Counted], designs: Mapping[str, Design]) -> None:
+        def joined(name: str, *shape: int) -> np.ndarray:
+            return np.concatenate([np.empty((0, *shape), int), *(getattr(batch, name) for batch in batches)])
 
-        # The captures that people saw, each of a kind: its basis, its truth (faulty as one), its threshold setting.
-        cases = [(case, tally.threshold_id) for tally in tallies for case in tally.cases]
-        numbers: dict[tuple[Any, ...], int] = {}
-        kinds = ((case["basis"], None if case["faults"] else case["truth"], setting) for case, setting in cases)
-        self.case_kinds = np.array([numbers.setdefault(kind, len(numbers)) for kind in kinds], int)
-        self.kinds = list(numbers)
-        self.case_tops = np.array([case["tops"] for case, _ in cases]).reshape(-1, width)
-        self.weights = np.array([case["weight"] for case, _ in cases])
-        self.normal = np.array([case["truth"] == Truth.NORMAL for case, _ in cases], bool)
-        self.faulty = np.array([bool(case["faults"]) for case, _ in cases], bool)
-        self.faults = [fault | {"capture": case["capture"]} for case, _ in cases for fault in case["faults"]]
-        self.fault_cases = np.array([index for index, (case, _) in enumerate(cases) for _ in case["faults"]], int)
-        self.fault_tops = np.array([fault["tops"] for fault in self.faults]).reshape(-1, width)
+        self.labels, self.batches, self.designs = labels, batches, designs
+        self.period = Period(batches[-1].day, batches[0].day) if batches else None
+        self.captures = sum(batch.captures for batch in batches)
+        self.tops, self.case_tops = joined("tops", len(labels) + 1), joined("case_tops", len(labels) + 1)
+        self.weights, self.fault_tops = joined("weights"), joined("fault_tops", len(labels) + 1)
+        self.faults = [fault for batch in batches for fault in batch.faults]
+        self.fault_cases = np.repeat(np.arange(len(self.weights)), joined("fault_counts"))
+        self.faulty = joined("fault_counts") > 0
+
+        self.kinds = list(dict.fromkeys(kind for batch in batches for kind in batch.kinds))
+        numbers = {kind: number for number, kind in enumerate(self.kinds)}
+        renumbered = (np.array([numbers[kind] for kind in batch.kinds], int)[batch.case_kinds] for batch in batches)
+        self.case_kinds = np.concatenate([np.empty(0, int), *renumbered])
+        self.normal = np.array([truth == Truth.NORMAL for _, truth, _ in self.kinds], bool)[self.case_kinds]
+
+
+@lru_cache(maxsize=4)
+def _kept(version: int) -> list[dict[int, Counted]]:
+    """Holds the version's last history, by tally. A tally never changes: counting a batch again makes a new one."""
+    return [{}]
 
 
 def history_of(version: ModelVersion) -> History:
     catch_up(WHILE_YOU_WAIT)
     recent = tallies_in(Period.recent(DAYS), version=version).filter(inspected__gt=0).order_by("-taken_at", "-pk")
-    return _loaded(version, tuple(recent.values_list("pk", flat=True)[:MOST_BATCHES]))
-
-
-@lru_cache(maxsize=4)
-def _loaded(version: ModelVersion, tallies: tuple[int, ...]) -> History:
-    """A tally never changes: counting a batch again makes a new one."""
-    chosen = Tally.objects.filter(pk__in=tallies)
-    designs = designs_by(chosen, "model")[version.pk]
-    return History(version, [t for t in chosen.order_by("-taken_at", "-pk") if t.threshold_id in designs], designs)
+    wanted, labels = list(recent.values_list("pk", flat=True)[:MOST_BATCHES]), columns(version)
+    kept = _kept(version.pk)
+    known = kept[0]
+    new = Tally.objects.filter(pk__in=[pk for pk in wanted if pk not in known])
+    known = known | {tally.pk: Counted(tally, len(labels) + 1) for tally in new}
+    kept[0] = batches = {pk: known[pk] for pk in wanted if pk in known}
+    return History(labels, list(batches.values()), designs_by(Tally.objects.filter(pk__in=wanted), "model")[version.pk])
 
 
 class Dial:
@@ -103,10 +109,10 @@ class Dial:
         counts, weights, squares = (np.bincount(codes, each) for each in (None, history.weights, history.weights**2))
         groups = []
         for code in np.flatnonzero(counts).tolist():
-            basis, truth, setting = history.kinds[code // 4]
+            basis, truth, cell = history.kinds[code // 4]
             truth = truth or (Truth.MISSED if code & 1 else Truth.CAUGHT)
             sums = int(counts[code]), float(weights[code]), float(squares[code])
-            groups.append(Group(basis, truth, bool(code & 2), setting, *sums))
+            groups.append(Group(basis, truth, bool(code & 2), cell, *sums))
         return estimate(history.captures, self.alarmed(value), groups, history.designs)
 
     def changed_faults(self, value: float, *, caught: bool) -> list[dict[str, Any]]:

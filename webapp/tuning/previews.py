@@ -74,7 +74,7 @@ class Preview:
         calibration = self.version.card.calibration
         faults = [*self.history.fault_tops.max(axis=1), *calibration.fault_scores]
         highest = max(calibration.threshold, self.version.rule.value)
-        top = min(max(1.25 * highest, np.quantile(faults or [0], 0.95)), max(2 * calibration.threshold, highest))
+        top = max(min(max(1.25 * highest, float(np.quantile(faults or [0], 0.95))), 2 * calibration.threshold), highest)
         if max(self.history.tops.max(initial=0), highest, *faults) <= 1:  # scores that are probabilities end at 1
             top = min(top, 1)
         return np.linspace(calibration.floor, top, BINS + 1).tolist()

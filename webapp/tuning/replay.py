@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import cast
 
+from inspection.arcing import HEAD_LOST
 from inspection.findings import Threshold
 from inspection.merging import Sighting, merge
 from inspection.tasks import Task
@@ -15,7 +16,7 @@ from webapp.triage.raising import sightings_by_camera
 from webapp.tuning.history import History, lowest
 
 MOST_BATCHES = 20
-MOST_CAPTURES = 2000  # that alarm; fewer batches are replayed at a threshold so low that there would be more
+MOST_CAPTURES = 1000  # that alarm; fewer batches are replayed at a threshold so low that there would be more
 LEVELS = 8  # between the floor and the calibrated threshold; findings are loaded down to one, and kept while dragging
 
 
@@ -39,7 +40,7 @@ def loads(version: ModelVersion, history: History, *rules: Threshold) -> list[Lo
     step = (calibration.threshold - calibration.floor) / LEVELS or 1
     level = min(least, calibration.floor + step * min(math.floor((least - calibration.floor) / step), LEVELS))
     latest = history.batches[:MOST_BATCHES]
-    sizes = accumulate(int((batch.scores >= level).sum()) for batch in latest)
+    sizes = accumulate(int((batch.tops.max(axis=1) >= level).sum()) for batch in latest)
     latest = latest[: max(1, sum(size <= MOST_CAPTURES for size in sizes))]
     cameras = _sightings(version.pk, tuple((batch.batch, batch.stamp) for batch in latest), level)
     task, extent = cast(Task, version.scenario.task), (len(latest), sum(batch.kilometres for batch in latest))
@@ -50,5 +51,5 @@ def loads(version: ModelVersion, history: History, *rules: Threshold) -> list[Lo
 @lru_cache(maxsize=12)
 def _sightings(version: int, stamped: tuple[tuple[int, int], ...], level: float) -> list[list[Sighting]]:
     batches = [batch for batch, _stamp in stamped]
-    findings = Finding.objects.current().crossing(Threshold(level))
+    findings = Finding.objects.current().crossing(Threshold(level, {HEAD_LOST: 0}))
     return list(sightings_by_camera(findings.filter(inspection__model=version, inspection__capture__batch__in=batches)))

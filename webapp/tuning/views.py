@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
@@ -5,6 +6,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
@@ -21,6 +23,7 @@ from webapp.tuning.forms import BacklogForm, ChangeForm, RuleForm, TargetForm, V
 from webapp.tuning.previews import Preview, fault_tiles
 
 PICTURES_SHOWN = 8
+OFFER_STANDS = timedelta(days=1)  # to raise alarms on recent batches, after a threshold is lowered
 OFFERED_DAYS = (1, 7, changes.MOST_DAYS_BACK)
 
 
@@ -57,6 +60,7 @@ def threshold(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(scenario.versions.select_related("threshold"), pk=chosen)
     preview, form = Preview(version, version.rule), RuleForm(None, version)
     settings = list(version.thresholds.select_related("set_by").order_by("-pk")[:50])
+    just_changed = len(settings) > 1 and settings[0].set_at > timezone.now() - OFFER_STANDS
     in_force = urlencode({name: value for name, value in form.initial.items() if value is not None})
     context = _outlook(preview, in_force) | {
         "scenario": scenario,
@@ -64,7 +68,7 @@ def threshold(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "histogram": plots.histogram(preview),
         "settings": [(setting, changes.in_words(setting.rule), setting.rule != version.rule) for setting in settings],
-        "lowered": len(settings) > 1 and changes.is_lower(version.rule, settings[1].rule),
+        "lowered": just_changed and changes.is_lower(version.rule, settings[1].rule),
     }
     return render(request, "tuning/threshold.html", context)
 

@@ -97,6 +97,7 @@ def test_a_run_is_measured_in_inspected_kilometres():
     depot.inspected(batch, camera, depot.finding(), start_m=0, end_m=500)
     summary = reviewed.summary(camera)
     assert (summary.alarms_per_kilometre, summary.missing_kilometres) == pytest.approx((2, 0.5), abs=1e-3)
+    assert summary.coverage.value == 0.5
 
 
 def test_each_capture_gets_one_chance_and_only_once_its_batch_is_finished(camera):

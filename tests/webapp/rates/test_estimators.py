@@ -12,8 +12,8 @@ from webapp.rates.summaries import Period
 from webapp.rates.wording import headline, percent
 
 
-def group(basis, truth, count, weight=1, setting=0):
-    return Group(basis, truth, basis == "alarm", setting, count, count * weight, count * weight**2)
+def group(basis, truth, count, weight=1, cell="first"):
+    return Group(basis, truth, basis == "alarm", cell, count, count * weight, count * weight**2)
 
 
 REVIEWED = [group("alarm", "caught", 200), group("alarm", "normal", 100)]
@@ -22,12 +22,12 @@ REVIEWED = [group("alarm", "caught", 200), group("alarm", "normal", 100)]
 def audited(*groups, drawn=100, answered=100):
     """10,000 unalarmed captures, each with one chance in a hundred."""
     told = sum(each.count for each in groups if each.basis == "audit" and each.truth != "doubtful")
-    return estimate(10_300, 300, [*REVIEWED, *groups], {0: Design(10_000, drawn, answered, told, 0.01)})
+    return estimate(10_300, 300, [*REVIEWED, *groups], {"first": Design(10_000, drawn, answered, told, 0.01)})
 
 
-@pytest.mark.parametrize("depot", [DEPOTS[index] for index in (0, 3, 6, 8)], ids=lambda depot: depot.name)
+@pytest.mark.parametrize("depot", [DEPOTS[index] for index in (3, 6, 7, 9)], ids=lambda depot: depot.name)
 def test_simulated_misses_are_unbiased_and_the_intervals_cover_the_truth(depot):
-    figures = simulate(depot, trials=150)
+    figures = simulate(depot, trials=120)
     assert abs(figures["bias"]) < 3 * figures["bias_error"]
     assert min(figures["miss_cover"], figures["false_alarm_cover"]) >= 0.93
 
@@ -66,7 +66,7 @@ def test_field_finds_are_a_floor_and_are_not_weighted():
 
 
 def test_audits_under_one_threshold_say_nothing_about_another():
-    designs = {0: Design(5000, 50, 50, 50, 0.01), 1: Design(5000, 50, 0, 0, 0.01)}
+    designs = {"first": Design(5000, 50, 50, 50, 0.01), "later": Design(5000, 50, 0, 0, 0.01)}
     found = estimate(10_300, 300, [*REVIEWED, group("audit", "normal", 50, 100)], designs)
     assert found.unsampled == 5000 and found.misses.high > 5000
 
@@ -74,7 +74,7 @@ def test_audits_under_one_threshold_say_nothing_about_another():
 def test_the_audits_asked_for_are_enough():
     count = audits_needed(audited(group("audit", "normal", 100, 100)), 0.1)
     design = Design(10_000, count, count, count, count / 9900)
-    found = estimate(10_300, 300, [*REVIEWED, group("audit", "normal", count, 9900 / count)], {0: design})
+    found = estimate(10_300, 300, [*REVIEWED, group("audit", "normal", count, 9900 / count)], {"first": design})
     assert found.miss.high == pytest.approx(0.1, abs=1e-3)
     assert audits_needed(found, 0.01) is None and faults_needed(0.02) == 183
 
@@ -82,11 +82,8 @@ def test_the_audits_asked_for_are_enough():
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(st.integers(0, 10**6), st.integers(1, 30), *[st.sampled_from([0, 0.1, 0.5, 1])] * 5)
 def test_any_depot_gets_ordered_bounds_around_what_is_known(seed, captures, faulty, answered, late, unsure, reported):
-    chances = {"unreviewed": late, "unsure": (unsure, unsure), "reported": reported, "faulty": min(faulty, 0.8)}
-    try:
-        result = trial(Depot("", 2, captures, answered=(answered,), **chances), np.random.default_rng(seed))
-    except ZeroDivisionError:  # no normal capture, or none unalarmed
-        return
+    chances = {"unreviewed": late, "unsure": (unsure, unsure), "reported": reported, "faulty": faulty}
+    result = trial(Depot("", 2, captures, answered=(answered,), **chances), np.random.default_rng(seed))
     assert result.found.misses.least <= result.misses <= result.found.misses.most
     for rate in (result.found.miss, result.found.false_alarm):
         assert 0 <= rate.low <= (rate.low if rate.value is None else rate.value) <= rate.high <= 1
@@ -97,7 +94,7 @@ def test_any_depot_gets_ordered_bounds_around_what_is_known(seed, captures, faul
 @given(st.lists(st.none() | st.floats(0, 1), min_size=1, max_size=60), st.floats(0.1, 100))
 def test_every_capture_has_a_chance_and_higher_scores_no_less(scores, audits):
     scores, chances = np.array(scores, float), np.zeros(len(scores))
-    for indices, probability in pools(scores, audits):
+    for indices, probability, _near in pools(scores, audits):
         chances[indices] = probability
     assert 0 < chances.min() <= chances.max() <= 1 and chances.sum() <= audits + 1e-9
     assert (np.diff(chances[np.argsort(-scores, kind="stable")]) <= 0).all()

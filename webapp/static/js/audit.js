@@ -24,7 +24,7 @@ async function start() {
 
   function update() {
     const here = [...faults.values()].filter((fault) => fault.time === time);
-    viewer.setMarks(here.map(({ box }) => ({ box, tone: "fault" })));
+    viewer.setMarks([...source.marks, ...here.map(({ box }) => ({ box, tone: "fault" }))]);
     faulty.hidden = !faults.size;
     for (const button of [clean, unsure]) if (button) button.hidden = faults.size > 0;
   }
