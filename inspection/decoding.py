@@ -99,8 +99,9 @@ class Decoder:
                     waiting.append(thread.submit(next, items, None))
                     last = item.frame
                     yield item
-        except Unreadable as error:
-            yield Failed(source, error.reason, last.size if last else (0, 0), last.time if last else None)
+        except (Unreadable, OSError) as error:
+            reason = error.reason if isinstance(error, Unreadable) else Reason.UNREADABLE
+            yield Failed(source, reason, last.size if last else (0, 0), last.time if last else None)
         else:
             if last is None and source.span is None:
                 yield Failed(source, Reason.EMPTY)

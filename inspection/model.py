@@ -33,9 +33,9 @@ class Model:
                 raise ValueError("some weights are not finite numbers")
             Profile.from_card(card.quality)
             method = method_class(card.task, card.method).restore(weights, card.labels, card.settings, device)
-        except (torch.OutOfMemoryError, torch.AcceleratorError):
-            raise
-        except (LookupError, TypeError, ValueError, RuntimeError, AssertionError, safetensors.SafetensorError) as error:
+        except (torch.OutOfMemoryError, torch.AcceleratorError, MemoryError, OSError, ImportError):
+            raise  # the machine's fault, not the file's
+        except Exception as error:  # a method may trip in any way over settings that it did not write
             raise InputError(f"{path.name} is not a usable {card.task} model: {str(error)[:300]}") from error
         return cls(card, method, device)
 

@@ -110,8 +110,8 @@ class Bogie(Method):
     def restore(
         cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
     ) -> Self:
-        if not 1 <= settings["heads"] <= learning.HEADS:
-            raise ValueError("its number of heads is out of range")
+        if not 1 <= settings["heads"] <= learning.HEADS or not weights["1.memory"].numel():
+            raise ValueError("its heads or its memory are out of range")
         network = nn.Sequential(Features(pretrained=False), Judges(settings["heads"], weights["1.memory"].shape[1]))
         network.load_state_dict(weights)
         return cls(network, settings, device)

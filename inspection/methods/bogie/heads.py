@@ -35,7 +35,13 @@ def train_heads(judges: Judges, shares: Sequence[Sequence[View]], lesson: Lesson
         return torch.stack(losses).mean()
 
     optimiser = torch.optim.AdamW(heads.parameters(), 8e-3, weight_decay=0.05, fused=True)
-    train(heads, draw, [Objective(optimiser, loss)], lesson, steps, "Learning what objects look like")
+    # These convolutions are too small to share out: on a busy machine the threads mostly wait for each other.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        train(heads, draw, [Objective(optimiser, loss)], lesson, steps, "Learning what objects look like")
+    finally:
+        torch.set_num_threads(threads)
 
 
 @torch.no_grad()

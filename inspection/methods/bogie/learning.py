@@ -19,7 +19,7 @@ from inspection.methods.bogie.views import View, Viewer
 from inspection.networks.training import seeded
 from inspection.samples import Dataset, Sample
 
-STEPS = 500
+STEPS = 700
 HEADS = 3
 REMEMBERED = 8192
 _CANDIDATES = 100_000
@@ -147,7 +147,8 @@ def _judge(
 def _typical(maps: Sequence[tuple[np.ndarray, np.ndarray]]) -> evidence.Typical:
     medians = [float(np.median(distances)) for _, distances in maps]
     return evidence.Typical(
-        objectness=float(np.median([evidence.objectness(logits).max() for logits, _ in maps])),
+        # Above 0 a head says "object". That strangers make it say so must not hand the lead to the memory.
+        objectness=min(0.0, float(np.median([evidence.objectness(logits).max() for logits, _ in maps]))),
         # Copies of one picture are at no distance from each other, and would make any noise an alarm.
         strangeness=max(0.05, float(np.median([evidence.strangeness(distances).max() for _, distances in maps]))),
         farthest_view=float(np.quantile(medians, 0.98)) + 0.12,

@@ -8,7 +8,7 @@ from inspection.networks.backbone import MOBILENET, Backbone
 
 STRIDE = 8  # of the heads' maps
 COARSE, PATCH = 112, 40 + 112  # channels
-_WIDTH = 32
+_WIDTH = 16
 
 
 class Features(nn.Module):
@@ -39,7 +39,7 @@ class Head(nn.Module):
         super().__init__()
         self.finest, self.fine = nn.Conv2d(24, _WIDTH, 2, 2), nn.Conv2d(40, _WIDTH, 1)
         self.detail = _block(_WIDTH)
-        self.context = nn.Sequential(nn.Conv2d(COARSE, 2 * _WIDTH, 1), _block(2 * _WIDTH))
+        self.context = nn.Sequential(nn.Conv2d(COARSE, 3 * _WIDTH, 1), _block(3 * _WIDTH))
         verdict = nn.Conv2d(_WIDTH, 1, 1)
         nn.init.constant_(verdict.get_parameter("bias"), -3)
         self.verdict = nn.Sequential(_block(_WIDTH, dilation=2), nn.ReLU(), verdict)
