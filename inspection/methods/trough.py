@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import torch
 from torch import nn
+from torch.nn import functional
 
 from inspection.errors import InputError
 from inspection.findings import Finding, Prediction, Reason
@@ -29,10 +30,13 @@ from inspection.networks.views import allot, backdrop, placement, relit, warped
 from inspection.samples import Dataset, Sample
 
 SIDE = 360
-TOKENS = 260
+# DINOv2's tokens a frame, and the most training views at that cost. Whole covers have straight edges, which a
+# coarse look places well; ragged patches of damage alone need a finer one.
+COVERS, PATCHES = (260, 560), (560, 400)
 BLOCKS = (6, 12)
 STEPS = 700
-MOST_VIEWS = 560
+AGREEMENT = 0.7  # the say that look-alike places have in a patch of damage
+LIKENESS = 0.15  # the softmax temperature over their cosines
 POOLED = 7  # pixels a side, at the network's size, over which a piece's evidence is averaged
 FAINT = 0.2  # weaker evidence than this makes no finding, unless it is the frame's strongest
 MOST_PIECES = 40  # of one class in a frame
@@ -40,17 +44,35 @@ LEAST_COVER = 0.25  # of the share of the frame that the trough takes in the tau
 
 
 class Segmenter(nn.Module):
-    def __init__(self, classes: int, pretrained: bool) -> None:
+    def __init__(self, classes: int, tokens: int, pretrained: bool) -> None:
         super().__init__()
+        self.tokens = tokens
         self.trunk = Trunk((4, 8, 16), BLOCKS, pretrained)
-        self.head = SegmentationHead(self.trunk.channels(TOKENS), classes + 1)
+        self.head = SegmentationHead(self.trunk.channels(tokens), classes + 1)
 
     def features(self, pixels: torch.Tensor) -> list[torch.Tensor]:
-        return self.trunk(pixels, TOKENS)
+        return self.trunk(pixels, self.tokens)
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         """(n, h, w, 3) uint8 -> (n, 1 + classes, h, w) probabilities."""
-        return resized(self.head(self.features(pixels)), pixels.shape[1:3]).softmax(1)
+        maps = self.features(pixels)
+        logits = self.head(maps)
+        chances = resized(logits, pixels.shape[1:3]).softmax(1)
+        if self.tokens != PATCHES[0]:  # most of a damaged cover looks like its sound neighbours
+            return chances
+        agreed = _agreed(logits.softmax(1), maps[-1].chunk(len(BLOCKS), 1)[-1])
+        return (1 - AGREEMENT) * chances + AGREEMENT * resized(agreed, pixels.shape[1:3])
+
+
+def _agreed(chances: torch.Tensor, meaning: torch.Tensor) -> torch.Tensor:
+    """Each token's chances, averaged with those of the tokens in the same frame that look like it.
+
+    (n, classes, h, w) at any size, and (n, channels, rows, columns) -> (n, classes, rows, columns).
+    """
+    tokens = functional.normalize((meaning - meaning.mean((2, 3), keepdim=True)).flatten(2), dim=1)
+    likeness = (tokens.transpose(1, 2) @ tokens / LIKENESS).softmax(1)
+    coarse = resized(chances, meaning.shape[2:])
+    return (coarse.flatten(2) @ likeness).reshape(coarse.shape)
 
 
 class Trough(Method):
@@ -58,15 +80,17 @@ class Trough(Method):
 
     def __init__(self, labels: dict[str, bool], settings: dict[str, Any], device: str, pretrained: bool) -> None:
         self.labels, self.settings, self.device = labels, settings, device
-        self.network = Segmenter(len(labels), pretrained).to(device).eval()
+        self.network = Segmenter(len(labels), settings["tokens"], pretrained).to(device).eval()
 
     @classmethod
     def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
         samples, generator = outlined_samples(dataset), seeded(lesson)
-        settings = {"backbones": [MOBILENET, DINO], "least_cover": least_cover(samples, dataset.labels)}
+        least = least_cover(samples, dataset.labels)
+        tokens, most_views = COVERS if least else PATCHES
+        settings = {"backbones": [MOBILENET, DINO], "tokens": tokens, "least_cover": least}
         method = cls(dict(dataset.labels), settings, lesson.device, pretrained=True)
         shape = input_shape(tuple(np.median([picture_size(sample.path) for sample in samples[:500]], 0)), SIDE)
-        count = min(max(round(0.8 * (lesson.steps or STEPS)), 16), MOST_VIEWS)
+        count = min(max(round(0.8 * (lesson.steps or STEPS)), 16), most_views)
         views = _views(allot(samples, count, generator), list(dataset.labels), shape, generator)
         head = method.network.head
         bank = Bank(method.network.features, views, count, lesson, "Studying the pictures")
