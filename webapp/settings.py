@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 import django_stubs_ext
+from django.utils.translation import gettext_lazy
 from tzlocal import get_localzone_name
 
 django_stubs_ext.monkeypatch()
@@ -161,6 +162,7 @@ else:
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env("WHEELTAPPER_EMAIL_FROM") or f"wheeltapper@{urlsplit(PUBLIC_URL).hostname}"
 
+FILTERS_EMPTY_CHOICE_LABEL = gettext_lazy("All")
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "webapp.accounts.tokens.TokenAuthentication",

@@ -17,6 +17,7 @@ from webapp.scenarios.models import Camera
 from webapp.teaching.runs import add_labelled_set, start_teaching
 
 BOGIE_PICTURES = 50
+BOGIE_STEPS = 150
 LABELLED_PICTURES = 36
 # camera -> its scenes, their view, and the training steps
 LABELLED: dict[str, tuple[ModuleType, str, int]] = {
@@ -36,7 +37,7 @@ def teach_bogies(sender: Sender) -> None:
             places = range(BOGIE_PICTURES)
             shots = (Shot(f"{place + 1}.jpg", Placement(camera.pk), bogie.render(view, place, 0)) for place in places)
             batch = sender.send(Terms(name=f"Normal bogie {view}s, rendered", kind=Batch.Kind.TEACHING), shots)
-            start_teaching(camera.scenario, sender.by, [batch.pk])
+            start_teaching(camera.scenario, sender.by, [batch.pk], steps=BOGIE_STEPS)
 
 
 def teach_the_rest(sender: Sender) -> None:

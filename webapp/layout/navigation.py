@@ -26,8 +26,8 @@ MENU = [
         [
             Link("home:home", _("Home"), "home", ("home:",)),
             Link("triage:queue", _("Triage"), "bell-ringing", ("triage:",)),
-            Link("captures:batches", _("Batches"), "stack-2", ("captures:", "signoff:")),
-            Link("intake:upload", _("Upload"), "upload", ("intake:",), Role.INSPECTOR),
+            Link("captures:batches", _("Batches"), "stack-2", ("captures:", "signoff:", "intake:files", "intake:add")),
+            Link("intake:upload", _("Upload"), "upload", ("intake:upload", "intake:pattern"), Role.INSPECTOR),
             Link("defects:defects", _("Defects"), "tool", ("defects:",)),
         ],
     ),
