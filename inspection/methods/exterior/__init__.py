@@ -46,7 +46,12 @@ class Exterior(Method):
         changes = dict.fromkeys(made_faults.LABELS, True) | {label: dataset.labels[label] for label in sorted(drawn)}
         classifier = Classifier.fit(passes.pairs(dataset, list(changes), lesson, seeded(lesson)), changes, lesson)
         labels = dict.fromkeys([MOVING_PART, UNNAMED, *names], False) | changes
-        settings = {"changes": list(changes), "parts": names, "backbone": MOBILENET if names else None}
+        settings = {
+            "changes": list(changes),
+            "prior": classifier.prior,
+            "parts": names,
+            "backbone": MOBILENET if names else None,
+        }
         return cls(labels, settings, classifier, Parts.fit(dataset, names, lesson) if names else None)
 
     def weights(self) -> dict[str, torch.Tensor]:
@@ -56,7 +61,7 @@ class Exterior(Method):
     def restore(
         cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
     ) -> Self:
-        classifier = Classifier({label: labels[label] for label in settings["changes"]}, device)
+        classifier = Classifier({label: labels[label] for label in settings["changes"]}, settings["prior"], device)
         method = cls(labels, settings, classifier, Parts(settings["parts"], device) if settings["parts"] else None)
         method._networks().load_state_dict(weights)
         return method

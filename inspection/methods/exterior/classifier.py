@@ -36,8 +36,8 @@ class _Contrasts(nn.Module):
 
 
 class Classifier:
-    def __init__(self, labels: Mapping[str, bool], device: str) -> None:
-        self.labels = list(labels)
+    def __init__(self, labels: Mapping[str, bool], prior: float, device: str) -> None:
+        self.labels, self.prior = list(labels), prior
         self.faults = np.array([False, *labels.values()])
         self.network = Spotter(_Contrasts(), 8, self.faults.tolist())
         self.runner = Runner(self.network, device, any_size=True)
@@ -45,7 +45,8 @@ class Classifier:
     @classmethod
     def fit(cls, pairs: Sequence[Pair], labels: Mapping[str, bool], lesson: Lesson) -> Self:
         crops = Crops(pairs, labels, seeded(lesson))
-        classifier = cls(labels, lesson.device)
+        # A short teaching leaves the network unsure of real faults too, so it has less to be talked out of.
+        classifier = cls(labels, PRIOR * min(1.0, (lesson.steps or STEPS) / STEPS), lesson.device)
         classifier.network.teach(crops.draw, lesson, STEPS, "Learning changes", crops.judged)
         return classifier
 
@@ -66,7 +67,7 @@ class Classifier:
     def fault_odds(self, logits: np.ndarray) -> np.ndarray:
         """(1 + labels, h, w) -> (h, w) log odds of a fault of any class."""
         odds = np.exp(logits - logits.max(axis=0)) + np.float32(1e-12)
-        return (np.log(odds[self.faults].sum(axis=0) / odds[~self.faults].sum(axis=0)) - PRIOR) / TEMPERATURE
+        return (np.log(odds[self.faults].sum(axis=0) / odds[~self.faults].sum(axis=0)) - self.prior) / TEMPERATURE
 
 
 def weighed(baseline: np.ndarray, recent: Sequence[np.ndarray]) -> np.ndarray:
