@@ -5,7 +5,9 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
@@ -20,12 +22,20 @@ class Checkpoint:
     """One stage's part of the lesson's checkpoint file."""
 
     def __init__(
-        self, lesson: Lesson, stage: str, steps: int, network: nn.Module, optimisers: Sequence[torch.optim.Optimizer]
+        self,
+        lesson: Lesson,
+        stage: str,
+        steps: int,
+        network: nn.Module,
+        optimisers: Sequence[torch.optim.Optimizer],
+        first_batch: Any,
     ) -> None:
         self.path, self.steps, self.network, self.optimisers = lesson.checkpoint, steps, network, optimisers
         shapes = [(name, tuple(tensor.shape)) for name, tensor in network.state_dict().items()]
-        # What another network or schedule left in the file is never taken for this one's.
-        plan = zlib.crc32(repr((lesson.seed, sorted(lesson.options.items()), steps, shapes)).encode())
+        # What another network, schedule or set of pictures left in the file is never taken for this one's.
+        plan = zlib.crc32(
+            repr((lesson.seed, sorted(lesson.options.items()), steps, shapes, _digest(first_batch))).encode()
+        )
         self.prefix = f"{stage} {plan:08x}/"
         self.saved_at = time.monotonic()
 
@@ -67,6 +77,17 @@ class Checkpoint:
             return load(self.path.read_bytes()) if self.path else {}
         except (FileNotFoundError, SafetensorError):  # a damaged checkpoint costs only the time to train again
             return {}
+
+
+def _digest(batch: Any) -> Any:
+    """The batch's arrays, each as a checksum."""
+    if isinstance(batch, torch.Tensor):
+        batch = batch.detach().float().cpu().numpy()
+    if isinstance(batch, np.ndarray):
+        return zlib.crc32(batch.tobytes())
+    if isinstance(batch, dict):
+        batch = list(batch.values())
+    return [_digest(part) for part in batch] if isinstance(batch, list | tuple) else None
 
 
 def _under(prefix: str, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:

@@ -63,13 +63,17 @@ def train(
     scaler = torch.amp.GradScaler(device, enabled=half == torch.float16)
     optimisers = [objective.optimiser for objective in objectives]
     rates = [[group["lr"] for group in optimiser.param_groups] for optimiser in optimisers]
-    checkpoint = Checkpoint(lesson, stage, steps, network, optimisers)
+
+    def batch_for(step: int) -> Any:
+        generator = np.random.default_rng([lesson.seed, step])
+        torch.manual_seed(int(generator.integers(2**31)))
+        return draw(generator)
+
+    checkpoint = Checkpoint(lesson, stage, steps, network, optimisers, batch_for(0) if lesson.checkpoint else None)
     losses = checkpoint.resume()
     network.train()
     for step in range(len(losses), steps):
-        generator = np.random.default_rng([lesson.seed, step])
-        torch.manual_seed(int(generator.integers(2**31)))
-        batch = draw(generator)
+        batch = batch_for(step)
         values = []
         for objective, base_rates in zip(objectives, rates, strict=True):
             for group, rate in zip(objective.optimiser.param_groups, base_rates, strict=True):

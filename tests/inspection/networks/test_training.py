@@ -15,7 +15,7 @@ class Cancelled(Exception):
     pass
 
 
-def contest(lesson, stage="Contest"):
+def contest(lesson, stage="Contest", middle=0):
     """A forger learns to draw 3 while a critic learns to tell it from the real thing."""
     seeded(lesson)
     forger, critic = (
@@ -35,7 +35,12 @@ def contest(lesson, stage="Contest"):
     ]
     network = nn.ModuleList([forger, critic])
     losses = train(
-        network, lambda generator: torch.tensor(generator.normal(size=(8, 2))).float(), objectives, lesson, 40, stage
+        network,
+        lambda generator: torch.tensor(generator.normal(middle, size=(8, 2))).float(),
+        objectives,
+        lesson,
+        40,
+        stage,
     )
     return losses, torch.cat([tensor.flatten() for tensor in network.state_dict().values()]).tolist()
 
@@ -84,6 +89,7 @@ def test_a_damaged_checkpoint_or_another_lessons_is_not_resumed(tmp_path):
     lesson = Lesson(checkpoint=tmp_path / "checkpoint")
     lesson.checkpoint.write_bytes(b"half a file")
     assert contest(lesson) == contest(Lesson())
+    assert contest(lesson, middle=1) == contest(Lesson(), middle=1)
     assert contest(replace(lesson, seed=5)) == contest(Lesson(seed=5))
 
 
