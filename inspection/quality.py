@@ -107,7 +107,7 @@ class Profile:
             least_highlights=0.4 * taught("highlights", 0.02),
             most_shadows=(taught("shadows", 0.98) + 255) / 2,
             most_clipped=0.2 + 0.8 * taught("clipped", 0.98),
-            least_sharpness=0.25 + 0.45 * (taught("sharpness", 0.02) - 0.25),  # a smooth ramp measures 0.25
+            least_sharpness=0.25 + 0.5 * (taught("sharpness", 0.02) - 0.25),  # a smooth ramp measures 0.25
             aspects=[taught("aspect", 0) / 1.5, taught("aspect", 1) * 1.5],
             layouts=layouts[kept].round(3).tolist(),
             farthest_layout=max(0.3, 1.5 * float(np.quantile(apart.clip(max=2), 0.98))),

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from inspection.errors import InputError
+from inspection.lesson import Lesson
+from inspection.samples import Dataset, Region, Sample
+from inspection.teaching import split, teach
+
+LABELS = {"normal": False, "broken": True}
+QUICK = Lesson(steps=2, options={"size": "192"})
+
+
+def dataset(*pictures):
+    """From (group, class) pairs."""
+    regions = {name: (Region(name, (0, 0, 9, 9)),) for name in LABELS}
+    return Dataset(tuple(Sample(Path(str(n)), str(g), regions[name]) for n, (g, name) in enumerate(pictures)), LABELS)
+
+
+@settings(derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from(list(LABELS))), max_size=40), st.integers(0, 5))
+def test_groups_are_held_out_whole_and_every_class_is_still_taught(pictures, seed):
+    whole = dataset(*pictures, (10, "normal"), (11, "normal"))
+    fitting, held = split(whole, Lesson(seed=seed), "fastener")
+    assert sorted(fitting.samples + held.samples, key=lambda sample: int(sample.path.name)) == list(whole.samples)
+    assert not {sample.group for sample in fitting.samples} & {sample.group for sample in held.samples}
+    assert {sample.regions for sample in fitting.samples} == {sample.regions for sample in whole.samples}
+    assert not all(map(held.faulty, held.samples))
+
+
+def test_a_single_place_is_split_in_time_and_keeps_its_baseline():
+    fitting, held = split(dataset(*[(0, "normal")] * 10), Lesson(), "exterior")
+    assert [sample.path.name for sample in fitting.samples] == list("01234567")
+    assert [sample.path.name for sample in held.samples] == list("089")
+
+
+def test_unusable_pictures_are_named_and_left_out(bogie_picture, tmp_path):
+    (tmp_path / "empty.jpg").touch()
+    blank = bogie_picture(0, change=lambda grey: grey * 0)
+    samples = bogie_picture(0), bogie_picture(1), blank, Sample(tmp_path / "empty.jpg", "")
+    card = teach("bogie", Dataset(samples, {}), QUICK).card
+    assert card.trained_on["left_out_files"] == {blank.path.name: "featureless", "empty.jpg": "empty"}
+    assert (len(card.calibration.normal_scores), card.calibration.supported) == (2, False)
+    assert card.calibration.threshold > max(card.calibration.normal_scores)
+
+
+def test_teaching_that_cannot_work_says_why(bogie_picture, tmp_path):
+    one = Dataset((bogie_picture(0),), {})
+    with pytest.raises(InputError, match="at least two normal pictures"):
+        teach("bogie", one, QUICK)
+    with pytest.raises(InputError, match=r"gone\.jpg is unreadable"):
+        teach("bogie", Dataset((Sample(tmp_path / "gone.jpg", ""),), {}), QUICK)
+    with pytest.raises(InputError, match="colour is not an option"):
+        teach("bogie", one, Lesson(options={"colour": "red"}))
+    with pytest.raises(InputError, match="size must be"):
+        teach("bogie", one, Lesson(options={"size": "big"}))
+
+
+def test_a_report_that_raises_stops_the_work():
+    done = []
+
+    def cancel(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Lesson(report=cancel).each("Counting", done.append, range(1000))
+    assert len(done) <= 16
+    assert Lesson().each("Counting", str, range(50)) == list(map(str, range(50)))
