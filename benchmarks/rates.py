@@ -53,10 +53,14 @@ class Trial:
 
 def trial(depot: Depot, rng: np.random.Generator) -> Trial:
     groups, designs, totals = [], {}, Counter[str]()
+    shape = depot.batches // len(depot.thresholds), depot.captures
+
+    def happens(probability: float | np.ndarray) -> np.ndarray:
+        return rng.random(shape) < probability if np.any(probability) else np.zeros(shape, bool)
+
     for setting, (threshold, response) in enumerate(zip(depot.thresholds, depot.answered, strict=True)):
-        shape = depot.batches // len(depot.thresholds), depot.captures
-        faulty = rng.random(shape) < depot.faulty
-        visible = faulty & (rng.random(shape) >= depot.invisible)
+        faulty = happens(depot.faulty)
+        visible = faulty & ~happens(depot.invisible)
         scores = rng.normal(*NORMAL_SCORE, shape)
         scores[visible] = rng.normal(*FAULT_SCORE, visible.sum())
         alarmed = scores >= threshold
@@ -65,15 +69,15 @@ def trial(depot: Depot, rng: np.random.Generator) -> Trial:
             quiet = np.flatnonzero(~loud)
             for indices, probability, is_near in pools(batch[quiet], depot.audits) if len(quiet) else []:
                 chance[row, quiet[indices]], near[row, quiet[indices]] = probability, is_near
-        first = rng.random(shape) < chance
-        drawn = ~alarmed & (first | (rng.random(shape) < depot.second_draw[0]))
+        first = happens(chance)
+        drawn = ~alarmed & (first | happens(depot.second_draw[0]))
         chance = with_second_chance(chance, depot.second_draw[0])
-        reported = faulty & ~alarmed & (rng.random(shape) < depot.reported)
+        reported = faulty & ~alarmed & happens(depot.reported)
         queued = drawn & ~reported
-        answered = queued & (rng.random(shape) < np.where(first, response, depot.second_draw[1]))
-        doubtful = ~reported & (rng.random(shape) < np.where(faulty, depot.unsure[1], depot.unsure[0]))
+        answered = queued & happens(np.where(first, response, depot.second_draw[1]))
+        doubtful = ~reported & happens(np.where(faulty, depot.unsure[1], depot.unsure[0]))
         backlog = np.where(scores < np.median(scores[alarmed]) if alarmed.any() else 0, 4 / 3, 2 / 3) * depot.unreviewed
-        doubtful |= alarmed & (rng.random(shape) < backlog)
+        doubtful |= alarmed & happens(backlog)
 
         bases = {
             Basis.ALARM: alarmed,
@@ -83,14 +87,14 @@ def trial(depot: Depot, rng: np.random.Generator) -> Trial:
         }
         names = [cell(setting, is_near, "second" if depot.second_draw[0] else "") for is_near in (False, True)]
         for name in sorted(set(names)):
-            within = np.array([each == name for each in names])[near.astype(int)]
+            within = np.where(near, names[1] == name, names[0] == name)
             for basis, among in bases.items():
                 loud = basis == Basis.ALARM
                 fault = Truth.CAUGHT if loud else Truth.MISSED
-                truths = {fault: faulty & ~doubtful, Truth.NORMAL: ~faulty & ~doubtful, Truth.DOUBTFUL: doubtful}
-                for truth, which in truths.items():
-                    chosen = within & among & which
-                    weights = 1 / np.where(drawn[chosen], chance[chosen], 1)
+                seen = np.flatnonzero(within & among)
+                bad, doubt = faulty.flat[seen], doubtful.flat[seen]
+                for truth, which in ((fault, bad & ~doubt), (Truth.NORMAL, ~bad & ~doubt), (Truth.DOUBTFUL, doubt)):
+                    weights = 1 / np.where(drawn.flat[seen[which]], chance.flat[seen[which]], 1)
                     groups.append(Group(basis, truth, loud, name, len(weights), weights.sum(), (weights**2).sum()))
             masks = {"unalarmed": ~alarmed, "drawn": queued, "answered": answered, "told": answered & ~doubtful}
             counts = {field: int((within & mask).sum()) for field, mask in masks.items()}

@@ -18,13 +18,13 @@ from webapp.captures.models import Capture
 from webapp.defects.severity import fault_classes
 from webapp.pictures.links import clip_url
 from webapp.pictures.responses import LONGEST_CLIP
-from webapp.pictures.sources import source_of
 from webapp.rates import audits
 from webapp.rates.counting import WHILE_YOU_WAIT, catch_up
 from webapp.rates.forms import checked
 from webapp.rates.models import Audit
 from webapp.rates.serializers import AuditAnswerSerializer
 from webapp.scenarios.models import Scenario
+from webapp.triage.evidence import blind_source
 from webapp.triage.models import Verdict
 
 
@@ -66,7 +66,7 @@ def _source(capture: Capture) -> dict[str, Any]:
     duration = capture.original.duration or 0
     starts = [index * LONGEST_CLIP for index in range(int(-(-duration // LONGEST_CLIP)))]
     clips = [{"start": at, "url": clip_url(capture.pk, at, min(at + LONGEST_CLIP, duration))} for at in starts]
-    return source_of(capture) | {"marks": [], "clips": clips, "duration": duration}
+    return blind_source(capture) | {"clips": clips, "duration": duration}
 
 
 @require_POST

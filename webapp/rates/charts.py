@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils.formats import date_format
 
-from webapp.rates.estimators import Rate
+from webapp.rates.intervals import Rate
 from webapp.rates.wording import counts, headline, interval, percent
 
 MOST_DATES = 6  # along the bottom of a chart

@@ -1,9 +1,7 @@
 """Miss and false-alarm rates from reviewed alarms and a weighted sample of everything else. No database here.
 
-Totals are Horvitz-Thompson sums. Their intervals are the gamma intervals of Fay and Feuer, whose upper end allows for
-one more find of the heaviest weight, so they hold when faults are rare or none was found. A rate's interval is that of
-the ratio of two such gammas; with all weights equal to one it is Clopper and Pearson's. Whatever is in doubt counts
-against the model at the upper end and for it at the lower.
+Totals are Horvitz-Thompson sums. Whatever is in doubt counts against the model at an interval's upper end, and for it
+at the lower.
 """
 
 import math
@@ -11,9 +9,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from scipy.special import betaincinv, gammaincinv
+from webapp.rates.intervals import TAIL, Count, Rate, Sum, between, upper_limit, upper_share, whole
 
-TAIL = 0.025
 MOST_UNREVIEWED = 0.2  # of alarmed captures; the easy ones are judged first, so beyond this only bounds are given
 
 
@@ -62,73 +59,6 @@ class Design:
 
 
 @dataclass(frozen=True, slots=True)
-class Sum:
-    """A weighted count, with the sum of its squared weights."""
-
-    total: float = 0.0
-    squares: float = 0.0
-
-    def __add__(self, other: "Sum") -> "Sum":
-        return Sum(self.total + other.total, self.squares + other.squares)
-
-    @property
-    def scale(self) -> float:
-        return self.squares / self.total
-
-    @property
-    def shape(self) -> float:
-        return self.total / self.scale
-
-    def quantile(self, level: float) -> float:
-        return float(gammaincinv(self.shape, level)) * self.scale if self.total > 0 else 0.0
-
-
-def _whole(count: float) -> Sum:
-    return Sum(count, count)
-
-
-@dataclass(frozen=True, slots=True)
-class Count:
-    """How many captures are of some kind."""
-
-    estimate: float = 0.0
-    least: int = 0  # known to be
-    most: int = 0  # not known not to be
-    sure: Sum = Sum()
-    possible: Sum = Sum()  # with everything in doubt
-    heaviest: float = 1.0  # the most that one more find could weigh
-
-    @property
-    def upper(self) -> Sum:
-        return self.possible + Sum(self.heaviest, self.heaviest**2)
-
-    @property
-    def low(self) -> float:
-        return min(max(self.sure.quantile(TAIL), self.least), self.most)
-
-    @property
-    def high(self) -> float:
-        return min(max(self.upper.quantile(1 - TAIL), self.least), self.most)
-
-
-@dataclass(frozen=True, slots=True)
-class Rate:
-    """`count` of `of` are the captures that people saw. Without a `value`, only the bounds can be stated."""
-
-    count: int
-    of: int
-    value: float | None
-    low: float
-    high: float
-    known: bool = True  # False: there is nothing to go by
-    estimated_of: float | None = None  # what the `of` captures stand for; without a value, the most that it can be
-
-    @property
-    def estimated_count(self) -> float | None:
-        return None if self.value is None or self.estimated_of is None else self.value * self.estimated_of
-
-
-@dataclass(frozen=True, slots=True)
 class Estimate:
     miss: Rate
     false_alarm: Rate
@@ -136,30 +66,6 @@ class Estimate:
     caught: Count
     unverified: int  # captures that nobody has looked at, alarms aside
     unsampled: int  # of those, the ones in a cell in which no audit was answered
-
-
-def _upper_share(part: Sum, rest: Sum) -> float:
-    """The upper limit of part / (part + rest)."""
-    if rest.total <= 0:
-        return 1.0
-    share = float(betaincinv(part.shape, rest.shape, 1 - TAIL))
-    return part.scale * share / (part.scale * share + rest.scale * (1 - share))
-
-
-def upper_limit(part: Count, rest: Count) -> float:
-    """Of part / (part + rest). What is certain caps what the sample alone would allow."""
-    parts, rests = (part.upper, _whole(part.most + 1)), (rest.sure, _whole(rest.least))
-    return min(_upper_share(one, other) for one in parts for other in rests)
-
-
-def proportion(count: int, of: int) -> Rate:
-    """A plain count, with the same kind of interval."""
-    low, high = _between(count, count, of - count, of - count)
-    return Rate(count, of, count / of if of else None, low, high, known=of > 0)
-
-
-def _between(least: float, most: float, least_rest: float, most_rest: float) -> tuple[float, float]:
-    return 1 - _upper_share(_whole(most_rest + 1), _whole(least)), _upper_share(_whole(most + 1), _whole(least_rest))
 
 
 class _Evidence:
@@ -199,7 +105,7 @@ class _Evidence:
             possible += self._weighed(group)
             estimate += group.count * self.real_share if group.basis == Basis.ALARM else 0
         unseen = self.unseen[alarmed]
-        possible += _whole(min(self.unsampled, unseen))
+        possible += whole(min(self.unsampled, unseen))
         most = least + sum(group.count for group in doubts) + unseen
         return Count(estimate, least, most, sure, possible, max(1.0, min(self.heaviest, unseen)))
 
@@ -244,7 +150,7 @@ def estimate(captures: int, alarmed: int, groups: Iterable[Group], designs: Mapp
         evidence.seen(Truth.NORMAL, True),
         evidence.seen(Truth.NORMAL),
         false / normal if pinned and normal else None,
-        *_between(alarmed - loud.high, alarmed - loud.low, quiet - silent.high, quiet - silent.low),
+        *between(alarmed - loud.high, alarmed - loud.low, quiet - silent.high, quiet - silent.low),
         known=evidence.seen(Truth.NORMAL) > 0,
         estimated_of=normal if pinned and normal else captures - miss.of,
     )
@@ -270,8 +176,8 @@ def audits_needed(found: Estimate, target: float) -> int | None:
 
     def enough(audits: int) -> bool:
         weight = max(found.unverified, 1) / audits
-        misses = _whole(found.misses.least) + Sum(hidden + weight, (hidden + weight) * weight)
-        return _upper_share(misses, _whole(caught)) <= target
+        misses = whole(found.misses.least) + Sum(hidden + weight, (hidden + weight) * weight)
+        return upper_share(misses, whole(caught)) <= target
 
     too_few, plenty = 0, max(found.unverified, 1)
     if not enough(plenty):

@@ -14,7 +14,8 @@ from django.db.models import Aggregate, BinaryField, Count, DateField, F, Min, Q
 from django.db.models.functions import Trunc
 from django.utils import timezone
 
-from webapp.rates.estimators import Design, Estimate, Group, Rate, estimate, proportion
+from webapp.rates.estimators import Design, Estimate, Group, estimate
+from webapp.rates.intervals import Rate, proportion
 from webapp.rates.models import Outcome, Stratum, Tally, Workload
 from webapp.scenarios.models import ModelVersion, Scenario
 

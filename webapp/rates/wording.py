@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from webapp.rates.estimators import Rate
+from webapp.rates.intervals import Rate
 
 
 def percent(share: float) -> str:

@@ -11,7 +11,7 @@ from webapp.captures.models import Batch
 from webapp.defects.models import Defect
 from webapp.rates import wording
 from webapp.rates.counting import WHILE_YOU_WAIT, catch_up, uncounted
-from webapp.rates.estimators import Rate
+from webapp.rates.intervals import Rate
 from webapp.rates.summaries import Period, Scope, Summary, summarise, tallies_in
 from webapp.reports import tables
 from webapp.reports.document import Column, Marked, Report, Table

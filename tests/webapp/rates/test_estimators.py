@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.rates import DEPOTS, Depot, simulate, trial
-from webapp.rates.estimators import Design, Group, audits_needed, estimate, faults_needed, proportion
+from webapp.rates.estimators import Design, Group, audits_needed, estimate, faults_needed
+from webapp.rates.intervals import proportion
 from webapp.rates.sampling import pools
 from webapp.rates.summaries import Period
 from webapp.rates.wording import headline, percent
