@@ -42,6 +42,8 @@ def _bytes(item: Decoded | Failed) -> int:
 class _Scorer:
     def __init__(self, model: Model, floor: float) -> None:
         self.method, self.floor = model.method, floor
+        # To these an unfit picture differs everywhere. One alarm is enough to have it looked at.
+        self.finds_differences = model.card.task in ("bogie", "exterior")
         self.profile = Profile.from_card(model.card.quality)
         self.batch_size = _CPU_BATCH if model.device == "cpu" else _CUDA_BATCH
 
@@ -77,18 +79,19 @@ class _Scorer:
         unfit = self.profile.judge(item.look)
         # In a picture that is unfit to inspect, not seeing the pantograph says nothing about it.
         findings = [finding for finding in prediction.findings if not (unfit and finding.label == HEAD_LOST)]
+        reason = unfit or prediction.reason
         return replace(
             prediction,
-            findings=self._kept(findings, frame),
-            reason=unfit or prediction.reason,
+            findings=self._kept(findings, frame, math.inf if reason and self.finds_differences else self.floor),
+            reason=reason,
             size=frame.size,
             time=frame.time,
             quality={**prediction.quality, **item.look.figures()},
             heat=heat,
         )
 
-    def _kept(self, findings: Iterable[Finding], frame: Frame) -> list[Finding]:
+    def _kept(self, findings: Iterable[Finding], frame: Frame, floor: float) -> list[Finding]:
         """Faults first, from the highest score down."""
         visible = (finding for finding in findings if not (finding.fault and is_ignored(finding.box, frame.ignored)))
         ranked = sorted(visible, key=lambda finding: (not finding.fault, -finding.score))
-        return [f for rank, f in enumerate(ranked) if rank == 0 or not f.fault or f.score >= self.floor]
+        return [f for rank, f in enumerate(ranked) if rank == 0 or not f.fault or f.score >= floor]

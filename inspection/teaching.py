@@ -34,13 +34,16 @@ def teach(task: Task, dataset: Dataset, lesson: Lesson, method: MethodName = "de
     if not 0 < lesson.target_false_alarm_rate < 1:
         raise InputError("The target false-alarm rate must lie between 0 and 1.")
     dataset, profile, left_out = _survey(dataset, lesson)
-    fitting, held_out = (dataset, None) if kind.cross_validates else split(dataset, lesson, task)
+    # With no normal picture there is no false-alarm rate to measure, and every picture is worth more as a lesson.
+    all_faulty = all(dataset.faulty(sample) for sample in dataset.samples if sample.labelled)
+    whole = kind.cross_validates or (all_faulty and kind.natural_threshold is not None)
+    fitting, held_out = (dataset, replace(dataset, samples=())) if whole else split(dataset, lesson, task)
     fitted = kind.fit(fitting, lesson)
 
     uncalibrated = Calibration(0.0, 0.0, lesson.target_false_alarm_rate, [], False)
     card = Card(task, method, dict(fitted.labels), uncalibrated, fitted.settings, profile.to_card())
     model = Model(card, fitted, lesson.device)
-    scores = _scores(model, held_out, lesson) if held_out else fitted.held_out_scores
+    scores = fitted.held_out_scores if kind.cross_validates else _scores(model, held_out, lesson)
     normal, faulty = (
         [scores[s.path] for s in dataset.samples if s.path in scores and dataset.faulty(s) == wanted]
         for wanted in (False, True)

@@ -69,6 +69,7 @@ def test_a_picture_unlike_the_taught_ones_is_scored_but_not_inspected(bogie_mode
     prediction = only(bogie_model, bogie_picture(0, change=change).path)
     assert prediction.reason == reason
     assert prediction.score > 0
+    assert reason is None or len(prediction.findings) == 1
 
 
 def test_another_cameras_picture_is_not_inspected(bogie_model, bogie_picture):

@@ -115,7 +115,8 @@ def _remember(
     """The memory (PATCH, patches), and the group that each patch came from."""
     candidates, owners = [], []
     for view in views:
-        own = patches(*view.batch()[1:], step=1).reshape(-1, PATCH)
+        _, fine, coarse = view.batch()
+        own = patches(fine, coarse, 1).reshape(-1, PATCH)
         own = own[torch.from_numpy(rng.permutation(len(own))[: _CANDIDATES // len(views)])]
         candidates.append(own)
         owners.append(torch.full((len(own),), groups[view.sample]))

@@ -107,7 +107,7 @@ def _pattern(rng: np.random.Generator, side: int, donors: Sequence[np.ndarray]) 
     """(side, side) with mean 0 and spread 1: a turned piece of a teaching frame, overlapping chips, or noise."""
     kind = rng.random()
     if kind < 0.5:
-        donor = donors[rng.integers(len(donors))]
+        donor = donors[int(rng.integers(len(donors)))]
         centre = rng.uniform(0.1, 0.9, 2) * donor.shape[1::-1]
         move = cv2.getRotationMatrix2D(tuple(centre), rng.uniform(0, 360), np.exp(rng.uniform(-1.2, 0.3)))
         move[:, 2] += side / 2 - centre
