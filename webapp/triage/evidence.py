@@ -75,6 +75,12 @@ def capture_source(capture: Capture, time: float | None) -> Source:
     return source
 
 
+def blind_source(capture: Capture) -> Source:
+    """For an audit: the picture and an earlier pass, and nothing that the model said about it."""
+    others = [] if capture.original.is_video else _earlier(capture, capture.inspection, (None, None))
+    return source_of(capture) | {"marks": _ignored(capture.inspection), "others": others}
+
+
 def defect_source(defect: Defect, later: Capture | None) -> Source:
     """The sighting that was judged; or a later picture, with the defect's place marked and that sighting beside it."""
     x0, y0, x1, y1 = defect.box
@@ -94,6 +100,10 @@ def _mark(finding: Finding, text: str, tone: str) -> Source:
     return {"box": finding.box, "outline": finding.outline, "text": text, "tone": tone}
 
 
+def _ignored(inspection: Inspection | None) -> list[Source]:
+    return [{"outline": zone, "tone": "unknown"} for zone in (inspection.ignored if inspection else [])]
+
+
 def _inspected(
     capture: Capture,
     inspection: Inspection | None,
@@ -108,8 +118,11 @@ def _inspected(
         others.append(
             {"picture": redrawn, "size": source["size"], "coarse": True, "title": _("The model's reconstruction")}
         )
-    ignored = [{"outline": zone, "tone": "unknown"} for zone in (inspection.ignored if inspection else [])]
-    return source | {"marks": [*ignored, *marks], "heat": overlays.get(Overlay.Kind.HEAT), "others": others}
+    return source | {
+        "marks": [*_ignored(inspection), *marks],
+        "heat": overlays.get(Overlay.Kind.HEAT),
+        "others": others,
+    }
 
 
 def _earlier(

@@ -2,7 +2,7 @@ import pytest
 
 from tests import alarms, depot
 from tests.alarms import confirmed, on_car, on_track
-from webapp.triage.evidence import alarm_source
+from webapp.triage.evidence import alarm_source, blind_source
 from webapp.triage.verdicts import pass_clean
 
 
@@ -17,6 +17,12 @@ def test_a_pass_that_merely_did_not_alarm_is_never_called_clean():
     assert titles(alarm) == ["Earlier pass: no alarm, not reviewed"]
     pass_clean(earlier, depot.user(), "browsing")
     assert titles(alarm) == ["Earlier clean pass"]
+
+
+def test_an_auditor_gets_the_earlier_pass_and_none_of_the_models_findings():
+    depot.inspected(depot.batch(), depot.camera(), car=depot.car())
+    source = blind_source(depot.inspected(depot.batch(), depot.camera(), depot.finding(0.4), car=depot.car()))
+    assert (source["marks"], len(source["others"]), "heat" in source) == ([], 1, False)
 
 
 def test_a_recalled_defect_is_shown_as_last_judged_and_turned_with_its_car():

@@ -1,3 +1,5 @@
+import html
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -100,6 +102,14 @@ def test_a_filter_that_cannot_be_read_shows_its_error_and_no_alarms(viewer, quer
     page = viewer.get("/triage/", query)
     assert (page.context["alarms"], "errorlist" in page.text) == ([], True)
     assert viewer.get("/api/v1/alarms/", query).status_code == 400
+
+
+@pytest.mark.parametrize("query", ["", "?severity=2"])
+def test_the_open_queue_is_replaced_only_when_it_has_changed(viewer, query):
+    on_car()
+    polled = html.unescape(re.search(r'hx-get="(.*?)"', viewer.get(f"/triage/{query}").text)[1])
+    assert viewer.get(polled).status_code == 204
+    assert f"A{on_car(car='0102').pk}" in viewer.get(polled).text
 
 
 def test_lists_take_as_many_queries_for_many_rows_as_for_few(inspector):

@@ -19,6 +19,14 @@ let saving = Promise.resolve(); // verdicts and undoings reach the server in the
 let dealing = null;
 let dealAgain = false;
 
+// What can wait lets the picture reach the screen first. A hidden tab paints nothing, hence the time limit.
+function painted() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 150);
+  });
+}
+
 function report(text) {
   const line = problem.querySelector("p");
   line.textContent = problem.hidden ? text : `${line.textContent}\n${text}`;
@@ -42,6 +50,8 @@ async function show(card) {
   desk.dataset.shown = card.id;
   if (verdicts) verdicts.disabled = !card.judgeable;
   if (verdicts) find("[data-same]").hidden = !card.doubtful;
+  await painted();
+  if (current !== card) return;
   document.title = `${card.title} · Wheeltapper`;
   history.replaceState(null, "", card.url + location.search);
 }
@@ -93,7 +103,7 @@ function judge(judgement, words) {
   find("[data-do=undo]").disabled = false;
   find("[data-last]").textContent = `${card.title}: ${words}`;
   advance();
-  saving = saving.then(async () => {
+  saving = saving.then(painted).then(async () => {
     try {
       entry.verdict = await post(`${urls.alarms}${card.id}/verdict/`, json);
     } catch (error) {

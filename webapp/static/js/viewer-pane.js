@@ -36,18 +36,24 @@ export class Pane {
     this.title = element.querySelector(".title");
   }
 
+  // Once for each arrangement, since reading a size between two changes makes the browser lay the page out again.
+  measure() {
+    [this.width, this.height] = [this.element.clientWidth, this.element.clientHeight];
+  }
+
   // view: the point (x, y) of the main picture that is in the middle, and screen pixels for each of its pixels.
   toScreen({ x, y, scale }, [px, py]) {
-    return [(px - x) * scale + this.element.clientWidth / 2, (py - y) * scale + this.element.clientHeight / 2];
+    return [(px - x) * scale + this.width / 2, (py - y) * scale + this.height / 2];
   }
 
   toPicture({ x, y, scale }, [sx, sy]) {
-    return [(sx - this.element.clientWidth / 2) / scale + x, (sy - this.element.clientHeight / 2) / scale + y];
+    return [(sx - this.width / 2) / scale + x, (sy - this.height / 2) / scale + y];
   }
 
   // layer: { image, picture, size, at }, where `at` is where its corners lie on the main picture, and may be reversed.
   paint(view, layer, heat) {
-    this.#draw(this.tint, view, heat && { image: heat, size: layer.size, at: layer.at });
+    this.tint.hidden = !heat;
+    if (heat) this.#draw(this.tint, view, { image: heat, size: layer.size, at: layer.at });
     this.#draw(this.canvas, view, layer);
     clearTimeout(this.#resting);
     this.#resting = setTimeout(() => this.#sharpen(view, layer), 120);
@@ -57,12 +63,11 @@ export class Pane {
 
   #draw(canvas, view, layer) {
     const ratio = devicePixelRatio;
-    const [width, height] = [this.element.clientWidth, this.element.clientHeight].map((side) => Math.round(side * ratio));
+    const [width, height] = [this.width, this.height].map((side) => Math.round(side * ratio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    const context = canvas.getContext("2d");
+    const context = canvas.getContext("2d", { alpha: canvas === this.tint });
     context.resetTransform();
     context.clearRect(0, 0, width, height);
-    if (!layer) return;
     const [w, h] = layer.size;
     const [left, top] = this.toScreen(view, layer.at.slice(0, 2));
     const [right, bottom] = this.toScreen(view, layer.at.slice(2));
@@ -77,7 +82,7 @@ export class Pane {
     const [ax, ay, bx, by] = layer.at;
     const wanted = Math.min(1, (view.scale * devicePixelRatio * Math.abs(bx - ax)) / w);
     if (layer.coarse || layer.image.width / w >= wanted * 0.9) return;
-    const corners = [[0, 0], [this.element.clientWidth, this.element.clientHeight]].map((point) => this.toPicture(view, point));
+    const corners = [[0, 0], [this.width, this.height]].map((point) => this.toPicture(view, point));
     const range = (values, most) => values.map((v) => Math.round(Math.min(Math.max(v * most, 0), most))).sort((a, b) => a - b);
     const [x0, x1] = range(corners.map(([x]) => (x - ax) / (bx - ax)), w);
     const [y0, y1] = range(corners.map(([, y]) => (y - ay) / (by - ay)), h);
@@ -104,7 +109,7 @@ export class Pane {
       const frame = { x: x0, y: y0, width: Math.max(x1 - x0, 1), height: Math.max(y1 - y0, 1), rx: 3 };
       shape(group, "rect", { ...frame, class: "halo" });
       shape(group, "rect", frame);
-      const anchor = x0 > this.element.clientWidth - 140 ? { x: x1, "text-anchor": "end" } : { x: x0 };
+      const anchor = x0 > this.width - 140 ? { x: x1, "text-anchor": "end" } : { x: x0 };
       if (mark.text) shape(group, "text", { ...anchor, y: y0 > 20 ? y0 - 6 : y0 + 16 }).textContent = mark.text;
     }
   }

@@ -128,6 +128,7 @@ export class Viewer {
     clearInterval(this.#blinking);
     this.#blinked = false;
     if (this.#active("blink")) this.#blinking = setInterval(() => ((this.#blinked = !this.#blinked), this.#paint()), BLINK_MS);
+    for (const pane of this.panes) pane.measure();
     if (refit) this.#view = this.#framing();
     this.#paint();
   }
@@ -142,8 +143,8 @@ export class Viewer {
   }
 
   #fit([x0, y0, x1, y1]) {
-    const { clientWidth, clientHeight } = this.panes[0].element;
-    return { x: (x0 + x1) / 2, y: (y0 + y1) / 2, scale: Math.min(clientWidth / (x1 - x0), clientHeight / (y1 - y0)) };
+    const { width, height } = this.panes[0];
+    return { x: (x0 + x1) / 2, y: (y0 + y1) / 2, scale: Math.min(width / (x1 - x0), height / (y1 - y0)) };
   }
 
   // A fault that would be a speck on the whole picture, as on a line scan, starts in close-up.
@@ -254,7 +255,7 @@ export class Viewer {
     else if (this.#sketch?.kind === "outline" && key === "enter") this.#finish(this.#sketch.points.length > 2 ? this.#sketch.points : null);
     else if (this.#sketch && key === "enter") {
       const { x, y, scale } = this.#view;
-      const half = this.panes[0].element.clientHeight / scale / 8;
+      const half = this.panes[0].height / scale / 8;
       this.#finish([this.#inside([x - half, y - half]), this.#inside([x + half, y + half])]);
     } else if (ARROWS[key] && (event.shiftKey || this.#sketch)) this.#pan(...ARROWS[key].map((step) => step * 60));
     else if (NUDGES[key]) {
