@@ -21,7 +21,7 @@ from wheeltapper.processes import Process
 # The depot's home is a small file system that only its own processes see, so that a test can really fill it.
 ROOT = os.geteuid() == 0
 UNSHARE = ["unshare", "--mount", *([] if ROOT else ["--map-current-user", "--keep-caps"])]
-MOUNT = ["sh", "-c", 'mount -t tmpfs -o size=200m,mode=700 depot "$WHEELTAPPER_HOME" && exec "$@"', "sh"]
+MOUNT = ["sh", "-c", 'mount -t tmpfs -o size=400m,mode=700 depot "$WHEELTAPPER_HOME" && exec "$@"', "sh"]
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@ import errno
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from hashlib import sha256
 
 import pytest
 import redis
@@ -15,9 +14,9 @@ from tests import depot
 from tests.faults.rig import LEASE_SECONDS, PICTURES, database_is_back, jpegs, kill
 from tests.launched import wait_for
 from webapp.captures.models import Batch, Status
+from webapp.inspections.models import Inspection
 from webapp.jobs.models import Job
 from webapp.operations import backlog, stocktake
-from webapp.storage import stored_name
 
 
 def lost_attempts(batch):
@@ -62,9 +61,11 @@ def test_the_web_server_is_killed_in_mid_upload_and_the_sender_repeats_it(rig):
     with rig.mid_batch(), ThreadPoolExecutor() as sender:
         with transaction.atomic(), connection.cursor() as cursor:
             # Stops the upload after its files are stored, and before it is acknowledged.
-            cursor.execute(f"LOCK {Job._meta.db_table} IN SHARE MODE")
+            cursor.execute(f"LOCK {Inspection._meta.db_table} IN SHARE MODE")
             sending = sender.submit(rig.upload, "interrupted", files)
-            wait_for(lambda: default_storage.exists(stored_name("originals", sha256(files["0.jpg"]).hexdigest())))
+            blocked = "SELECT FROM pg_locks WHERE NOT granted"
+            wait_for(lambda: sending.done() or cursor.execute(blocked) or cursor.rowcount)
+            assert not sending.done(), sending.result().text
             kill(rig.up.part("gunicorn"))
         with pytest.raises(requests.ConnectionError):
             sending.result()
