@@ -10,8 +10,8 @@ from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
 from webapp.captures.models import Batch, BatchCar
 from webapp.defects.models import Defect
 from webapp.fleet.models import Car
-from webapp.signoff.cars import CarCoverage
-from webapp.signoff.coverage import OF_CARS, count_by_car, coverages
+from webapp.signoff.cars import OF_CARS, CarCoverage, CarFaults
+from webapp.signoff.coverage import coverages
 from webapp.signoff.states import State, state_of
 from webapp.triage.models import Alarm, Verdict
 
@@ -60,8 +60,8 @@ def standings(cars: Sequence[Car]) -> list[Standing]:
     last = BatchCar.objects.filter(pk__in=list(Car.objects.filter(pk__in=ids).values_list(newest, flat=True)))
     covered = coverages(Batch.objects.filter(pk__in=last.values("batch")), last)
     by_car = {each.seat.car_id: each for coverage in covered.values() for each in coverage.cars}
-    alarms, defects = count_by_car(Alarm.objects.unsettled(), ids), count_by_car(Defect.objects.open(), ids)
-    return [Standing(car, by_car.get(car.pk), alarms.get(car.pk, 0), defects.get(car.pk, 0)) for car in cars]
+    faults = CarFaults(ids)
+    return [Standing(car, by_car.get(car.pk), faults.alarms[car.pk], faults.defects[car.pk]) for car in cars]
 
 
 def history_page(car: Car, number: int | str | None, holding: int | None) -> Page:

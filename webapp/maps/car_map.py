@@ -14,8 +14,7 @@ from webapp.maps.car_history import Pass
 from webapp.maps.drawing import ZONES, Key, Spot, Zone, spot, spread, zones_of
 from webapp.maps.faults import Fault, fault
 from webapp.scenarios.models import Camera
-from webapp.signoff.cars import View
-from webapp.signoff.coverage import OF_CARS
+from webapp.signoff.cars import OF_CARS, View
 from webapp.signoff.states import State, worst
 from webapp.triage.models import Alarm
 

@@ -15,7 +15,8 @@ from webapp.layout.paging import page_of
 from webapp.maps.car_history import history_page, passes, standings
 from webapp.maps.car_map import CarMap
 from webapp.maps.places import line_url
-from webapp.signoff.coverage import OF_CARS, coverage_of, coverages
+from webapp.signoff.cars import OF_CARS
+from webapp.signoff.coverage import coverage_of, coverages
 from webapp.triage.models import Alarm
 
 TILES = 24

@@ -21,7 +21,8 @@ from webapp.maps.bands import Band, Layer, Paint, bands, run_layers
 from webapp.maps.faults import Fault, fault
 from webapp.scenarios.labels import label_name
 from webapp.scenarios.models import Task
-from webapp.signoff.coverage import OF_CARS, Coverage, coverages
+from webapp.signoff.cars import OF_CARS
+from webapp.signoff.coverage import Coverage, coverages
 from webapp.signoff.fates import unseen
 from webapp.signoff.states import State
 from webapp.triage.models import Alarm
@@ -31,7 +32,7 @@ LANES = {
     Task.TROUGH: gettext_lazy("Covers"),
     Task.PANTOGRAPH: gettext_lazy("Arcs"),
 }
-RUNS_READ = 400  # the latest in the window; a stretch that only older ones covered shows as not inspected
+RUNS_READ = 1000  # the latest in the window; a stretch that only older ones covered shows as not inspected
 MARKS_ACROSS = 40
 LISTED = 12
 PICTURES_WITHIN = 30.0  # metres: a wider window shows no pictures
@@ -75,9 +76,12 @@ class LineMap:
         """With `run`, only what that run inspected counts as inspected. Prefetch the line's breaks."""
         self.line, self.start_m, self.end_m, self.run = line, start_m, end_m, run
         self.tracks = [track] if track else list(line.tracks.all())
-        within = Q(capture__batch__track__in=self.tracks, start_m__lte=end_m, end_m__gte=start_m)
-        self._defects, self._alarms = Defect.objects.open().filter(within), Alarm.objects.unsettled().filter(within)
-        self._kinds: dict[str, QuerySet[Any]] = {"defects": self._defects, "alarms": self._alarms}
+        ids = [each.pk for each in self.tracks]
+        self._open: dict[str, QuerySet[Any]] = {
+            "defects": Defect.objects.open().annotate(track=F("capture__batch__track")).filter(track__in=ids),
+            "alarms": Alarm.objects.unsettled().annotate(track=F("batch__track")).filter(track__in=ids),
+        }
+        self._within = Q(start_m__lte=end_m, end_m__gte=start_m)
 
     @property
     def title(self) -> str:
@@ -136,7 +140,7 @@ class LineMap:
         cell = Floor(Greatest("start_m", self.start_m) / ((self.end_m - self.start_m) / MARKS_ACROSS))
         found: dict[tuple[int, str], dict[float, Mark]] = defaultdict(dict)
         for kind, route in (("defects", "defects:defect"), ("alarms", "triage:alarm")):
-            cells = self._kinds[kind].values_list("capture__batch__track", "scenario__task", cell)
+            cells = self._open[kind].filter(self._within).values_list("track", "scenario__task", cell)
             rows = cells.annotate(Count("pk"), Min("start_m"), Max("end_m"), Min("pk"), Min("label"))
             for track, task, at, count, low, high, pk, name in rows:
                 mark = found[track, task].setdefault(at, Mark(low, high))
@@ -156,9 +160,9 @@ class LineMap:
         chain = Case(*(When(start_m__gte=each.start_m, then=index) for index, each in later_first), default=0)
         shifts = (When(start_m__gte=each.start_m, then=each.chainage - each.start_m) for _index, each in later_first)
         post = Floor((F("start_m") + Case(*shifts, default=Value(0.0))) / whole)
-        near = Q(capture__batch__track__in=self.tracks, start_m__range=(self.start_m - whole, self.end_m + whole))
+        near = Q(start_m__range=(self.start_m - whole, self.end_m + whole))
         counts: dict[tuple[int, float], dict[str, int]] = defaultdict(lambda: {"defects": 0, "alarms": 0})
-        for kind, faults in (("defects", Defect.objects.open()), ("alarms", Alarm.objects.unsettled())):
+        for kind, faults in self._open.items():
             for index, at, count in faults.filter(near).values_list(chain, post).annotate(Count("pk")):
                 counts[index, at][kind] = count
         rows = []
@@ -174,13 +178,12 @@ class LineMap:
     @cached_property
     def faults(self) -> list[Fault]:
         """The worst few in the window."""
-        defects = list(self._defects.order_by("-severity", "-run_count", "start_m").values_list("pk")[:LISTED])
-        alarms = list(self._alarms.order_by("-severity", "-run_count", "start_m").values_list("pk")[:LISTED])
-        return [
-            fault(row)
-            for model, keys in ((Defect, defects), (Alarm, alarms))
-            for row in model.objects.filter(pk__in=[pk for (pk,) in keys]).order_by("start_m").with_places()
-        ]
+        found = []
+        for faults in self._open.values():
+            worst = faults.filter(self._within).order_by("-severity", "-run_count", "start_m")
+            chosen = faults.model.objects.filter(pk__in=list(worst.values_list("pk", flat=True)[:LISTED]))
+            found += [fault(row) for row in chosen.order_by("start_m").with_places()]
+        return found
 
     @property
     def gaps(self) -> list[dict[str, Any]]:

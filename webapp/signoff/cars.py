@@ -1,20 +1,46 @@
 """What each camera saw of each car in one pass. `coverage` puts these together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from webapp.captures.models import BatchCar
 from webapp.captures.reasons import Reason
+from webapp.defects.models import Defect
 from webapp.fleet.models import Car, Side
 from webapp.scenarios.models import Camera, Task
 from webapp.signoff.fates import INSPECTED, MISSING, fate_name, fate_state
 from webapp.signoff.models import Tally
 from webapp.signoff.states import State, state_of, worst
+from webapp.triage.models import Alarm
 
+# Of alarms and defects: a fault in the track belongs to no car, whichever car carried the camera.
+OF_CARS = ~Q(scenario__task__in=[Task.FASTENER, Task.TROUGH])
 _OTHER_SIDE: dict[str, str] = {Side.LEFT: Side.RIGHT, Side.RIGHT: Side.LEFT, "": ""}
+
+
+@dataclass
+class CarFaults:
+    """How many alarms and defects are open on each of some cars, counted for all of them when first asked."""
+
+    cars: Collection[int]
+
+    @cached_property
+    def alarms(self) -> Counter[int]:
+        return self._by_car(Alarm.objects.unsettled())
+
+    @cached_property
+    def defects(self) -> Counter[int]:
+        return self._by_car(Defect.objects.open())
+
+    def _by_car(self, faults: QuerySet[Any]) -> Counter[int]:
+        own = faults.filter(OF_CARS, capture__car__in=self.cars)
+        return Counter(dict(own.values_list("capture__car").annotate(Count("pk"))))
 
 
 @dataclass(slots=True)
@@ -49,8 +75,16 @@ class CarCoverage:
     seat: BatchCar  # with its car, position and facing
     views: list[View]
     doubts: list[str]  # why it is not wholly inspected, whatever its views say
-    alarms: int = 0  # unsettled, from any pass
-    defects: int = 0  # open
+    faults: CarFaults
+
+    @property
+    def alarms(self) -> int:
+        """Unsettled, from any pass."""
+        return self.faults.alarms[self.seat.car_id]
+
+    @property
+    def defects(self) -> int:
+        return self.faults.defects[self.seat.car_id]
 
     @property
     def seen(self) -> State:
@@ -78,6 +112,7 @@ def cover_cars(
     tally: Tally,
     awaited: Counter[tuple[str, int | None]],
     doubts: list[str],
+    faults: CarFaults,
 ) -> list[CarCoverage]:
     """`awaited` counts the listed files that have not arrived, by car key and camera."""
     arrived = defaultdict(list)
@@ -103,5 +138,5 @@ def cover_cars(
             views.append(View(camera, _OTHER_SIDE[camera.side] if seat.reversed else camera.side, fates))
         unmatched = [str(Reason.UNMATCHED.label)] if (seat.car_id, None) in arrived else []
         lost = [_("A listed file never arrived")] if any(awaited[key, None] for key in keys) else []
-        cars.append(CarCoverage(seat, views, [*doubts, *unmatched, *lost]))
+        cars.append(CarCoverage(seat, views, [*doubts, *unmatched, *lost], faults))
     return cars

@@ -18,7 +18,7 @@ from webapp.defects.models import Defect, DefectQuerySet
 from webapp.fleet.numbers import number_key
 from webapp.intake.models import Awaited, Sheet
 from webapp.scenarios.models import Camera, Task
-from webapp.signoff.cars import CarCoverage, cover_cars
+from webapp.signoff.cars import OF_CARS, CarCoverage, CarFaults, cover_cars
 from webapp.signoff.fates import IGNORED, INSPECTED, MISSING, fate_name, fate_state, unseen
 from webapp.signoff.models import Tally
 from webapp.signoff.states import State, state_of, worst
@@ -26,8 +26,6 @@ from webapp.signoff.stretches import topmost
 from webapp.signoff.tallies import SEAM, tallies
 from webapp.triage.models import Alarm, AlarmQuerySet
 
-# Of alarms and defects: a fault in the track belongs to no car, whichever car carried the camera.
-OF_CARS = ~Q(scenario__task__in=[Task.FASTENER, Task.TROUGH])
 STAGGER = 10.0  # metres by which two cameras of one vehicle may start or end apart
 
 
@@ -152,28 +150,29 @@ class Coverage:
             return State.NOT_INSPECTED
         return worst([fate_state(fate) for fate in self.fates])
 
-    @property
+    @cached_property
     def alarms(self) -> AlarmQuerySet:
         """Unsettled on its captures, cars or stretch, whichever batch raised them."""
-        return Alarm.objects.unsettled().filter(self._concerns())
+        return Alarm.objects.filter(pk__in=self._concerning(Alarm.objects.unsettled()))
 
-    @property
+    @cached_property
     def defects(self) -> DefectQuerySet:
         """Open on its captures, cars or stretch, whether or not this batch saw them."""
-        return Defect.objects.open().filter(self._concerns())
+        return Defect.objects.filter(pk__in=self._concerning(Defect.objects.open()))
 
     @cached_property
     def state(self) -> State:
         return state_of(defects=self.defects.exists(), alarms=self.alarms.exists(), seen=self.seen)
 
-    def _concerns(self) -> Q:
+    def _concerning(self, faults: AlarmQuerySet | DefectQuerySet) -> list[int]:
+        """Found once, since no index serves the whole condition and a page asks several things of the result."""
         concerns = Q(capture__batch=self.batch) | Q(OF_CARS, capture__car__in=[car.seat.car_id for car in self.cars])
         if self.batch.track_id:
             # A fault whose place on the track is unknown could be anywhere on it.
             within = Q(start_m__lte=self.extent[1], end_m__gte=self.extent[0]) | Q(start_m=None) if self.extent else Q()
             on_line = ~OF_CARS | Q(start_m__isnull=False)
             concerns |= Q(within, on_line, capture__batch__track=self.batch.track_id)
-        return concerns
+        return list(faults.filter(concerns).values_list("pk", flat=True))
 
 
 def _seams(pieces: list[tuple[float, float, str]]) -> Iterable[tuple[float, float, str]]:
@@ -212,15 +211,8 @@ def coverages(batches: Iterable[Batch], seats: QuerySet[BatchCar] | None = None)
     consists = defaultdict(list)
     for seat in (BatchCar.objects.all() if seats is None else seats).filter(batch__in=by_id).select_related("car"):
         consists[seat.batch_id].append(seat)
-    cars = {seat.car_id for consist in consists.values() for seat in consist}
-    alarms, defects = count_by_car(Alarm.objects.unsettled(), cars), count_by_car(Defect.objects.open(), cars)
+    faults = CarFaults({seat.car_id for consist in consists.values() for seat in consist})
     for pk, consist in consists.items():
         coverage = found[pk]
-        coverage.cars = cover_cars(consist, coverage.cameras, coverage.tally, awaited[pk], coverage.doubts)
-        for car in coverage.cars:
-            car.alarms, car.defects = alarms.get(car.seat.car_id, 0), defects.get(car.seat.car_id, 0)
+        coverage.cars = cover_cars(consist, coverage.cameras, coverage.tally, awaited[pk], coverage.doubts, faults)
     return found
-
-
-def count_by_car(faults: QuerySet[Alarm] | QuerySet[Defect], cars: Iterable[int]) -> dict[int, int]:
-    return dict(faults.filter(OF_CARS, capture__car__in=cars).values_list("capture__car").annotate(Count("pk")))

@@ -100,7 +100,7 @@ def _rows(query: str, batches: list[int]) -> dict[int, list[list[Any]]]:
 
 def _videos(batches: list[int]) -> list[Capture]:
     """Those whose place on the line depends on the time."""
-    timed = ~Q(odometer=[]) | Q(start_m__isnull=False, inspection__isnull=False) & ~Q(inspection__gaps=[])
+    timed = ~Q(odometer=[]) | Q(start_m__isnull=False, inspection__gaps__0__isnull=False)
     videos = Capture.objects.filter(timed, batch__in=batches, camera__isnull=False)
     return list(videos.select_related("inspection", "original"))
 
