@@ -4,6 +4,7 @@ python -m benchmarks.fastener DATA [--sets clips sleepers rail-surface rendered]
 """
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,10 @@ from benchmarks.track import arguments, report, taught
 from inspection.geometry import bounds, corners
 from inspection.images import read_image
 from inspection.labels.reading import read_dataset
+from inspection.methods.fastener import Fastener
+from inspection.methods.fastener.states import cut
+from inspection.model import Model
+from inspection.networks.runner import Runner
 from inspection.samples import Dataset, Region
 from inspection.scenes import Scene
 from inspection.scenes.export import write_scene
@@ -54,12 +59,26 @@ def other_days(test: Dataset, folder: Path) -> Iterator[tuple[str, Dataset]]:
         yield name, read_dataset("fastener", [folder / str(number)], "test")
 
 
+def report_unusual(model: Model, test: Dataset) -> None:
+    """The comparison with sound fasteners alone, at the labelled boxes: what would catch a state nobody taught."""
+    assert isinstance(model.method, Fastener)
+    read, scores = Runner(model.method.reader, model.device), defaultdict(list)
+    for sample in test.samples:
+        frame = read_image(sample.path, model.method.least_size)
+        for region in sample.regions:
+            scores[region.label].append(read(cut(frame, region.box)[None])[1].item())
+    counts = (f"{label} {sum(score >= 0.5 for score in each)} of {len(each)}" for label, each in sorted(scores.items()))
+    print("  unusual: " + ", ".join(counts))
+
+
 def main() -> None:
     options = arguments(__doc__, SETS)
     for name in options.sets:
         with tempfile.TemporaryDirectory() as scratch:
             model, test = taught("fastener", name, options, Path(scratch), normal=("clips", "sleepers"))
             report(name, model, test)
+            if name != "rail-surface":
+                report_unusual(model, test)
             for day, changed in other_days(test, Path(scratch, "days")) if name == "clips" else ():
                 report(f"{name}, {day}", model, changed)
 

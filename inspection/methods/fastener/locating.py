@@ -125,5 +125,5 @@ def _boxes(regions: Sequence[Region], names: Sequence[str], matrix: np.ndarray, 
             low, high = points.mean(0) - half, points.mean(0) + half
         boxes[index] = np.clip([low, high], 0, shape[::-1]).ravel()
         visible = area(tuple(boxes[index])) / np.prod(high - low)
-        classes[index] = names.index(region.label) if visible > 0.45 else -1
+        classes[index] = names.index(region.label) if visible > 0.2 else -1
     return Boxes(boxes, classes)
