@@ -88,7 +88,7 @@ class Spotter(nn.Module):
             judged(worst.cpu().numpy())
             return total
 
-        self.to(lesson.device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(lesson.device).to(memory_format=torch.channels_last)
         optimiser = torch.optim.AdamW(self.parameters(), lr=5e-3, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
         train(self, draw, [Objective(optimiser, loss, clip=3.0)], lesson, steps, stage)
 

@@ -120,7 +120,7 @@ def _litter(picture: np.ndarray, view: str, body: Car, rng: np.random.Generator)
         polygon(picture, np.add(points, (2, 3)), SHADOW)
         crease = centre + rng.uniform(-5, 5, 2)
         for edge in zip(points, np.roll(points, 1, axis=0), strict=True):
-            polygon(picture, [crease, *edge], shade(colour, rng.uniform(0.7, 1.1)))
+            polygon(picture, np.array([crease, *edge]), shade(colour, rng.uniform(0.7, 1.1)))
         return bounds(map(tuple, points))
     points = ring(centre, size, 2, rng.uniform(0, np.pi))
     if kind == 2:

@@ -89,8 +89,8 @@ def draw_arc(picture: np.ndarray, contact: Point, size: float, rng: np.random.Ge
     small = cv2.resize(core, bloom.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32) / 255
     for reach, strength in ((0.1, 1.0), (0.35, 1.8)):
         bloom += strength * cv2.GaussianBlur(small, (0, 0), reach * size)
-    light = cv2.resize(bloom, (width, height))[..., None] * np.float32(ARC_COLOURS[rng.integers(len(ARC_COLOURS))])
-    light += cv2.GaussianBlur(core, (0, 0), 0.8)[..., None] + sparks[..., None] * np.float32([1, 0.7, 0.3])
+    light = cv2.resize(bloom, (width, height))[..., None] * np.array(ARC_COLOURS[rng.integers(len(ARC_COLOURS))])
+    light += cv2.GaussianBlur(core, (0, 0), 0.8)[..., None] + sparks[..., None] * np.array([1, 0.7, 0.3])
     picture[:] = (picture + light).clip(0, 255)
     x, y, across, down = cv2.boundingRect(core)
     return x, y, x + across, y + down

@@ -60,8 +60,8 @@ def _resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def _detail(grey: np.ndarray, rows: int) -> np.ndarray:
     """(h, w) uint8 -> (rows, columns) float32 edges and texture, whatever the light."""
-    small = _resized(grey, (round(grey.shape[1] * rows / grey.shape[0]), rows)).astype(np.float32)
-    small = cv2.GaussianBlur(small, (0, 0), 0.8)
+    size = round(grey.shape[1] * rows / grey.shape[0]), rows
+    small = cv2.GaussianBlur(_resized(grey, size).astype(np.float32), (0, 0), 0.8)
     detail = small - cv2.blur(small, (11, 11))
     energy = cv2.blur(detail**2, (21, 21))
     return detail / np.sqrt(energy.clip(0) + 0.3 * energy.mean() + 0.1)
@@ -136,7 +136,7 @@ def _refine(new: np.ndarray, old: np.ndarray, warp: np.ndarray, rounds: int) -> 
     height = len(new)
     powers = np.linspace(-1, 1, height, dtype=np.float32) ** np.arange(3, dtype=np.float32)[:, None] / height
     dx, dy = (cv2.Sobel(new, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    damping = np.diag(np.float32([1, 3, 1, 3])) * (0.02 * float((dx**2 + dy**2).mean()) + 1e-6)
+    damping = np.diag([1, 3, 1, 3]) * (0.02 * float((dx**2 + dy**2).mean()) + 1e-6)
     for _ in range(rounds):
         warped, covered = _apply(old, warp)
         error = new - warped

@@ -90,7 +90,7 @@ class Crops:
 
 
 def _any(options: Sequence[T], rng: np.random.Generator) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def _relit(new: np.ndarray, old: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -70,5 +70,5 @@ def _surface(
     surface = surface.astype(np.uint8)
     for ends in middle + rng.uniform(-0.7, 0.7, (rng.integers(0, 4), 2, 2)) * radius:
         shade = (colour * rng.uniform(0.1, 1.5)).tolist()
-        cv2.line(surface, *ends.astype(int).tolist(), shade, int(rng.integers(1, 5)), cv2.LINE_AA)
+        cv2.polylines(surface, [ends.astype(np.int32)], False, shade, int(rng.integers(1, 5)), cv2.LINE_AA)
     return surface

@@ -117,5 +117,5 @@ def _commonest(names: list[str], otherwise: str) -> str:
 
 def _in_original(box: Box, frame: Frame) -> Box:
     scale = np.tile(np.divide(frame.size, frame.pixels.shape[1::-1]), 2)
-    x0, y0, x1, y1 = (box * scale).clip(0, frame.size * 2).tolist()
+    x0, y0, x1, y1 = (scale * box).clip(0, frame.size * 2).tolist()
     return x0, y0, x1, y1

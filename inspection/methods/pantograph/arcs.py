@@ -104,10 +104,10 @@ def _crop(still: Still, rng: np.random.Generator) -> Crop:
     task = (
         "real"
         if still.arcs
-        else rng.choice(["arc", "lamp", "behind", "glint", "plain"], p=[0.42, 0.18, 0.14, 0.08, 0.18])
+        else rng.choice(["arc", "lamp", "behind", "glint", "plain"], p=[0.52, 0.14, 0.12, 0.06, 0.16])
     )
     # The wire meets the strip near the top of the box, and a second strip may lie lower down.
-    contact = x0 + width * rng.uniform(0.12, 0.88), y0 + max(rng.normal(0.015, 0.022), -0.03) * width
+    contact = x0 + width * rng.uniform(0.12, 0.88), y0 + max(rng.normal(0.01, 0.025), -0.04) * width
     if rng.random() < 0.25:
         contact = contact[0], rng.uniform(y0, y0 + 0.55 * (y1 - y0))
     focus = _focus(still, task, contact, rng)
@@ -118,12 +118,13 @@ def _crop(still: Still, rng: np.random.Generator) -> Crop:
     classes = np.zeros((CROP, CROP), np.uint8)
     for boxes, value in ((still.doubts, UNKNOWN), (still.arcs, 1)):
         for box in boxes:
-            cv2.rectangle(classes, *views.moved(np.reshape(box, (2, 2)), matrix).astype(int).tolist(), (value,), -1)
+            corner, opposite = views.moved(np.reshape(box, (2, 2)), matrix).astype(int).tolist()
+            cv2.rectangle(classes, corner, opposite, (value,), -1)
     if task != "real":
         pixels = _other_day(pixels, rng)
     centre: Point = tuple(views.moved(np.array([focus]), matrix)[0].tolist())
     if task == "arc":
-        core = lights.add_arc(pixels, centre, np.exp(rng.uniform(np.log(1.1), np.log(28))), rng)
+        core = lights.add_arc(pixels, centre, np.exp(rng.uniform(np.log(0.9), np.log(30))), rng)
         classes[cv2.dilate(core.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 1
     elif task == "glint":
         lights.add_glint(pixels, centre, rng)
@@ -132,8 +133,8 @@ def _crop(still: Still, rng: np.random.Generator) -> Crop:
             int(centre[1]) - 5 : int(centre[1]) + 5, int(centre[0]) - 5 : int(centre[0]) + 5
         ]
         # Where nothing of the head shows against it, a light on the strip cannot be told from an arc.
-        if task == "lamp" or hidden.mean() > 0.25:
-            radius = np.exp(rng.uniform(np.log(1.5 if task == "lamp" else 4), np.log(14)))
+        if task == "lamp" or hidden.mean() > 0.35:
+            radius = np.exp(rng.uniform(np.log(2 if task == "lamp" else 4), np.log(14)))
             lights.add_lamp(pixels, centre, radius, task == "behind" or rng.random() < 0.5, rng)
     return pixels, cell_classes(classes)
 
@@ -147,7 +148,7 @@ def _focus(still: Still, task: str, contact: Point, rng: np.random.Generator) ->
         box = still.arcs[rng.integers(len(still.arcs))]
         return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
     if task == "lamp":
-        above = y0 - (x1 - x0) * (0.07 + rng.exponential(0.08))
+        above = y0 - (x1 - x0) * (0.11 + rng.exponential(0.08))
         return rng.uniform(x0, x1), above if rng.random() < 0.7 else y1 + (x1 - x0) * rng.uniform(0, 0.1)
     if task == "plain" and rng.random() < 0.6:
         return still.brightest if rng.random() < 0.5 else (rng.uniform(0, width), rng.uniform(0, height))

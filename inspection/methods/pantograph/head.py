@@ -84,7 +84,7 @@ def _views(
         gone = rng.random() < 0.2
         matrix = views.placement(size, shape, rng, np.exp(rng.uniform(-0.45, 0.25)), rng.normal(0, 3))
         matrix[:, :2] *= (1, np.sign(matrix[1, 1]) * np.exp(rng.normal(0, 0.12)))
-        box = still.head or (0, 0, *size)
+        box: Box = still.head or (0, 0, size[0], size[1])
         middle = rng.uniform((0.35, 0.22), (0.65, 0.92)) * shape[::-1]
         matrix[:, 2] = middle - matrix[:, :2] @ np.reshape(box, (2, 2)).mean(axis=0)
         pixels = _without_head(still) if gone else still.pixels
@@ -99,7 +99,7 @@ def _views(
         if rng.random() < 0.25:
             contact = x0 + (x1 - x0) * rng.uniform(0.25, 0.75), y0 + (y1 - y0) * rng.uniform(0, 0.5)
             lights.add_arc(view, contact, (x1 - x0) * rng.uniform(0.02, 0.11), rng)
-        boxes = np.float32([(x0, y0, x1, y1)] if still.head and not gone else []).reshape(-1, 4)
+        boxes = np.array([(x0, y0, x1, y1)] if still.head and not gone else [], np.float32).reshape(-1, 4)
         yield _levelled(view), Boxes(boxes.clip(0, shape[::-1] * 2), np.zeros(len(boxes), int))
 
 
@@ -124,12 +124,12 @@ def _cluttered(view: np.ndarray, other: Still, rng: np.random.Generator) -> np.n
         shade = cv2.convertScaleAbs(sky, alpha=255 / (np.quantile(sky[::4, ::4], 0.7) + 1))
         shade = np.maximum(shade, 255 if sky.mean() < 40 else 70)
     for _ in range(rng.integers(0, 3)):
-        x = np.linspace(*np.sort(rng.uniform(-0.4, 1.4, 2)), rng.integers(4, 24))
+        x = np.linspace(rng.uniform(-0.4, 1.4), rng.uniform(-0.4, 1.4), int(rng.integers(4, 24)))
         y = rng.uniform(0, 1) + rng.normal(0, 0.1) * x + rng.normal(0, 0.25) * (x - 0.5) ** 2
         depth = rng.uniform(0.03, 0.2)
         members = [np.stack([x * width, (y + depth * side) * height], 1) for side in (0, 1, np.arange(len(x)) % 2)]
         grey = (int(rng.integers(70, 200)),) * 3
-        cv2.polylines(shade, list(np.int32(members)), False, grey, int(rng.integers(1, 4)), cv2.LINE_AA)
+        cv2.polylines(shade, list(np.array(members, np.int32)), False, grey, int(rng.integers(1, 4)), cv2.LINE_AA)
     return cv2.multiply(view, shade, scale=1 / 255)
 
 

@@ -23,16 +23,17 @@ def add_arc(picture: np.ndarray, centre: Point, radius: float, rng: np.random.Ge
         for _ in range(rng.integers(1, 5)):
             path = np.cumsum(rng.normal(0, 0.3, 2) + rng.normal(0, 0.3, (6, 2)), axis=0) * (min(radius, 12) + 1)
             points = np.round((centre + np.vstack([(0, 0), path])) * 8).astype(np.int32)
-            cv2.polylines(core, [points], False, (255,), int(rng.integers(1, 3 + radius // 5)), cv2.LINE_AA, 3)
+            cv2.polylines(core, [points], False, (255,), int(rng.integers(1, 3 + int(radius) // 5)), cv2.LINE_AA, 3)
     sparking = rng.random() < 0.12
     tint = np.array(SPARK_TINT if sparking else ARC_TINTS[rng.integers(len(ARC_TINTS))]) * rng.uniform(0.85, 1, 3)
     body = cv2.GaussianBlur(core.astype(np.float32) / 255, (0, 0), 0.4 + rng.uniform(0, 0.45) * min(radius, 9))
-    body /= max(float(body.max()), 0.05)
-    bloom = rng.uniform(0.1, 0.9) * _falloff(core.shape, centre, radius * rng.uniform(1, 3), rng)
+    body = body / max(float(body.max()), 0.05)
+    # An arc thinner than a pixel no longer burns it out.
+    whiteness, glare = rng.uniform(0.5, 1), np.exp(rng.uniform(-0.8 if radius < 2.5 else -0.1, 0.7))
+    bloom = rng.uniform(0.05, 0.9) * min(glare, 1) * _falloff(core.shape, centre, radius * rng.uniform(1, 3), rng)
     if sparking or rng.random() < 0.25:
         bloom += _rays(core.shape, centre, radius * rng.uniform(2, 5), rng)
-    whiteness = rng.uniform(0.5, 1)
-    light = body[..., None] * np.float32((whiteness + (1 - whiteness) * tint) * np.exp(rng.uniform(-0.1, 0.7)))
+    light = body[..., None] * np.float32((whiteness + (1 - whiteness) * tint) * glare)
     _shine(picture, light + bloom[..., None] * np.float32(tint), rng)
     return body > 0.4
 
@@ -51,7 +52,7 @@ def add_lamp(picture: np.ndarray, centre: Point, radius: float, behind: bool, rn
         cv2.fillConvexPoly(body, cv2.boxPoints((centre, sides, rng.normal(0, 30))).astype(np.int32), (1,))
         body = cv2.GaussianBlur(body, (0, 0), rng.uniform(0.5, 1.2))
         bloom = rng.uniform(0, 0.5) * _falloff(shape, centre, radius * rng.uniform(1.5, 4), rng)
-    tint = np.float32(LAMP_TINTS[rng.integers(len(LAMP_TINTS))])
+    tint = np.array(LAMP_TINTS[rng.integers(len(LAMP_TINTS))], np.float32)
     if behind:
         through = 1 - silhouette(picture)
         body, bloom = body * through, bloom * (0.3 + 0.7 * through)
@@ -61,9 +62,9 @@ def add_lamp(picture: np.ndarray, centre: Point, radius: float, behind: bool, rn
 def add_glint(picture: np.ndarray, centre: Point, rng: np.random.Generator) -> None:
     """Sunlight on the metal: it keeps within the bars' outlines and has no bloom."""
     patch = np.zeros(picture.shape[:2], np.float32)
-    cv2.ellipse(patch, (centre, (rng.uniform(8, 50), rng.uniform(2, 8)), 0), (1,), -1)
+    cv2.ellipse(patch, (centre, (rng.uniform(12, 50), rng.uniform(2, 8)), 0), (1,), -1)
     shine = cv2.GaussianBlur(patch, (0, 0), 1.5) * cv2.erode(silhouette(picture), np.ones((2, 2), np.uint8))
-    _shine(picture, shine[..., None] * np.float32(LAMP_TINTS[rng.integers(3)]) * rng.uniform(0.3, 0.8), rng)
+    _shine(picture, shine[..., None] * np.array(LAMP_TINTS[rng.integers(3)]) * rng.uniform(0.2, 0.7), rng)
 
 
 def silhouette(picture: np.ndarray) -> np.ndarray:
@@ -86,7 +87,12 @@ def _rays(shape: tuple[int, ...], centre: Point, length: float, rng: np.random.G
     rays = np.zeros(shape, np.uint8)
     for end in centre + rng.normal(0, length, (rng.integers(3, 10), 2)):
         cv2.line(
-            rays, np.int32(centre).tolist(), end.astype(int).tolist(), (int(rng.integers(80, 255)),), 1, cv2.LINE_AA
+            rays,
+            (int(centre[0]), int(centre[1])),
+            end.astype(int).tolist(),
+            (int(rng.integers(80, 255)),),
+            1,
+            cv2.LINE_AA,
         )
     return rays * _falloff(shape, centre, length, rng) / 255
 
