@@ -76,3 +76,14 @@ def test_alarms_on_no_car_are_reached_from_the_pass(viewer):
     alarm = depot.inspected(batch, depot.camera(), depot.finding()).alarms.get()
     for route in ("maps:pass", "signoff:signoff"):
         assert alarm.get_absolute_url() in viewer.get(reverse(route, args=[batch.pk])).text
+
+
+def test_a_defect_follows_a_corrected_car_number(inspector):
+    alarm = alarms.on_car(car="0181")
+    alarms.confirmed(alarm)
+    assert (
+        reverse("captures:consist", args=[alarm.batch_id]) in inspector.get(alarm.capture.car.get_absolute_url()).text
+    )
+    url = reverse("api:batch-correct-car", args=[alarm.batch_id, 1])
+    assert inspector.put(url, {"number": "0101"}, "application/json").status_code == 200
+    assert [len(car_map(inspector, number)["pins"]) for number in ("0101", "0181")] == [1, 0]
