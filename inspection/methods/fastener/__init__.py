@@ -1,7 +1,7 @@
 """Rail fasteners: locate each one, read its state and outline, and notice one that is unusual or not there."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, Self
@@ -66,9 +66,7 @@ class Fastener(Method):
             "tokens": states.choose_tokens(len(regions) / len(samples)),
             "outlines": any(region.outline for region in regions),
             "layouts": [asdict(layout) for layout in learn_layouts(pictures)],
-            # Where the classes are marks on a rail and clean pictures were taught, finding nothing is a result.
-            "always_present": any(is_part(name, fault) for name, fault in taught.items())
-            or all(s.regions for s in samples),
+            "always_present": always_present(samples, taught),
         }
         seeded(lesson)
         method = cls({UNUSUAL: True, NOT_FOUND: True, **dataset.labels}, settings, lesson.device, pretrained=True)
@@ -173,6 +171,11 @@ def _candidates(output: np.ndarray, pixels: np.ndarray, size: tuple[int, int]) -
 
 def _shares(boxes: Sequence[Box], size: tuple[int, int]) -> np.ndarray:
     return np.reshape(boxes, (-1, 4)) / np.tile(size, 2)
+
+
+def always_present(samples: Sequence[Sample], labels: Mapping[str, bool]) -> bool:
+    """Must a frame show something? Not where the classes are marks on a rail and clean pictures were taught too."""
+    return any(is_part(name, fault) for name, fault in labels.items()) or all(sample.regions for sample in samples)
 
 
 def boxed_samples(dataset: Dataset) -> list[Sample]:
