@@ -95,6 +95,8 @@ def test_the_disk_fills(rig):
 
 def test_a_capture_that_crashes_its_worker_fails_alone(rig):
     batch = rig.submit(poisoned=[40])
+    # It kills four processes in all, and each new one has to load PyTorch. Recovery starts after the last.
+    wait_for(batch.jobs.filter(state=Job.State.FAILED).exists, 240)
     rig.ends_well(batch, failed=[40])
     assert backlog.failed().get(batch=batch).inspections == [batch.captures.get(name="40.jpg").inspection_id]
 
