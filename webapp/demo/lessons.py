@@ -18,11 +18,11 @@ from webapp.teaching.runs import add_labelled_set, start_teaching
 
 BOGIE_PICTURES = 50
 BOGIE_STEPS = 150
-LABELLED_PICTURES = 36
+LABELLED_PICTURES = 40
 # camera -> its scenes, their view, and the training steps
 LABELLED: dict[str, tuple[ModuleType, str, int]] = {
-    "car-side-left": (exterior, "side", 120),
-    "car-roof": (exterior, "roof", 120),
+    "car-side-left": (exterior, "side", 200),
+    "car-roof": (exterior, "roof", 200),
     "pantograph": (pantograph, "roof", 120),
     "fasteners-ballast": (fastener, "ballast", 120),
     "fasteners-slab": (fastener, "slab", 120),
@@ -57,8 +57,8 @@ def teach_the_rest(sender: Sender) -> None:
 def _labelled(scenes: ModuleType, view: str) -> Iterator[tuple[str, Scene]]:
     faults = scenes.FAULTS
     if scenes is exterior:  # a folder is a car, and its first pass the baseline
-        for place in range(LABELLED_PICTURES // 3):
-            for shot, fault in enumerate((None, None, faults[place % len(faults)])):
+        for place in range(LABELLED_PICTURES // 4):
+            for shot, fault in enumerate((None, None, faults[place % 4], faults[(place + 1) % 4])):
                 yield f"car-{place}/{shot}.jpg", scenes.render(view, place, shot, fault)
     else:
         for place in range(LABELLED_PICTURES):

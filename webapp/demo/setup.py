@@ -18,7 +18,7 @@ def set_up() -> None:
             seat = {"train": train_for(train), "position": position, "pantograph": position == story.PANTOGRAPH_CAR}
             Car.objects.get_or_create(number=number, defaults={"type": "Metro B", **seat})
     for planned in story.LINES:
-        line, _ = Line.objects.get_or_create(name=planned.name, defaults={"end_m": planned.length})
+        line, _ = Line.objects.get_or_create(name=planned.name, start_m=planned.stretch[0], end_m=planned.stretch[1])
         for name in ("Up", "Down"):
             line.tracks.get_or_create(name=name)
         for name, kind, start, end in planned.sections:

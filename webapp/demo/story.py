@@ -44,7 +44,7 @@ RUN_METRES = 60
 @dataclass(frozen=True)
 class DemoLine:
     name: str
-    length: float
+    stretch: tuple[float, float]
     ground: str  # a view of the fastener scenes
     sections: tuple[tuple[str, str, float, float], ...]  # name, kind, start and end
     run_from: float
@@ -56,10 +56,10 @@ class DemoLine:
 LINES = (
     DemoLine(
         "Harbour line",
-        2400,
+        (900, 1140),
         "ballast",
-        (("Depot", "station", 0, 180), ("River bridge", "bridge", 900, 1300), ("Harbour", "station", 2200, 2400)),
-        1180,
+        (("Depot", "station", 900, 940), ("River bridge", "bridge", 990, 1050), ("Harbour", "station", 1100, 1140)),
+        975,
         {
             6: ("missing", range(0, 1)),
             19: ("broken", range(0, 2)),
@@ -72,10 +72,10 @@ LINES = (
     ),
     DemoLine(
         "Ring line",
-        3000,
+        (3880, 4120),
         "slab",
-        (("Market", "station", 0, 160), ("East tunnel", "tunnel", 400, 2100), ("Park", "station", 2300, 2460)),
-        1620,
+        (("Market", "station", 3880, 3930), ("East tunnel", "tunnel", 3950, 4060), ("Park", "station", 4080, 4120)),
+        3970,
         {9: ("displaced", range(0, 2)), 23: ("foreign object", range(0, 1)), 38: ("broken", range(1, 2))},
         {11: ("missing", range(0, 1)), 20: ("damaged", range(1, 2))},
         ([], [(0.8, 0.84)]),
