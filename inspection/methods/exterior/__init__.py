@@ -1,6 +1,6 @@
 """A car's roof, sides and underframe against its own clean passes: parts, comparison, then classification."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, Self
 
@@ -42,8 +42,7 @@ class Exterior(Method):
     @classmethod
     def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
         names = part_labels(dataset)
-        drawn = {region.label for sample in dataset.samples for region in sample.regions} - set(names)
-        changes = dict.fromkeys(made_faults.LABELS, True) | {label: dataset.labels[label] for label in sorted(drawn)}
+        changes = change_labels(dataset, names)
         classifier = Classifier.fit(passes.pairs(dataset, list(changes), lesson, seeded(lesson)), changes, lesson)
         labels = dict.fromkeys([MOVING_PART, UNNAMED, *names], False) | changes
         settings = {
@@ -81,9 +80,7 @@ class Exterior(Method):
         if max(frame.size) > LONGEST * min(frame.size):
             return Prediction(reason=Reason.TOO_LARGE)
         pixels = comparison.working_pixels(frame.pixels, frame.size)
-        candidates = [*frame.references[:1], *frame.references[:0:-1]]  # the baseline, then the newest first
-        laid = ((rank, align(pixels, reference.pixels)) for rank, reference in enumerate(candidates))
-        usable = ((rank, aligned.pixels) for rank, aligned in laid if aligned.usable)
+        usable = laid_references(frame, pixels)
         rank, baseline = next(usable, (None, None))
         if baseline is None:
             return Prediction(reason=Reason.NO_REFERENCE)
@@ -96,10 +93,11 @@ class Exterior(Method):
         faults = self._faults(logits, heat)
         changed = comparison.difference(pixels, baseline) >= comparison.LEVEL
         changes = faults + self._harmless(logits, heat, changed, [box for _, score, box in faults if score >= 0.5])
+        # A part that has gone missing is still to be seen on the baseline.
+        parts = self.parts.find(baseline, frame.size) if self.parts else []
+        findings = findings_of(changes, self.labels, parts, frame.size, pixels.shape)
         # Without the baseline a fault may have grown unseen, so the pass can alarm but is never clear.
-        return Prediction(
-            self._findings(changes, frame.size, baseline), Reason.NO_REFERENCE if rank else None, heat=heat
-        )
+        return Prediction(findings, Reason.NO_REFERENCE if rank else None, heat=heat)
 
     def _faults(self, logits: np.ndarray, heat: np.ndarray) -> list[Change]:
         found = peaks(heat, LEVELS)
@@ -128,16 +126,32 @@ class Exterior(Method):
                 changes.append((UNNAMED, float(heat[y0 : y1 + 1, x0 : x1 + 1].mean()), box))
         return sorted(changes, key=lambda change: -area(change[2]))[:most]
 
-    def _findings(self, changes: list[Change], size: tuple[int, int], baseline: np.ndarray) -> list[Finding]:
-        """Parts are read from the aligned baseline, where a part that has gone missing is still to be seen."""
-        parts = self.parts.find(baseline, size) if self.parts else []
-        scale = np.tile(np.divide(size, baseline.shape[1::-1]), 2)
-        findings = []
-        for label, score, working_box in changes:
-            x0, y0, x1, y1 = np.minimum(working_box * scale, size * 2).tolist()
-            box, fault = (x0, y0, x1, y1), self.labels[label]
-            names = names_at(parts, box)
-            label = MOVING_PART if label == UNNAMED and MOVING in names else label
-            findings.append(Finding(label, score, box, fault, score if fault else 1 - score, part=(names or [""])[0]))
-        faults = [finding.box for finding in findings if finding.fault and finding.score >= 0.5]
-        return findings + [part for part in parts if not any(overlap(part.box, box) >= 0.5 for box in faults)]
+
+def change_labels(dataset: Dataset, part_names: Sequence[str]) -> dict[str, bool]:
+    """The faults that teaching draws, and every labelled class that is not a part."""
+    drawn = {region.label for sample in dataset.samples for region in sample.regions} - set(part_names)
+    return dict.fromkeys(made_faults.LABELS, True) | {label: dataset.labels[label] for label in sorted(drawn)}
+
+
+def laid_references(frame: Frame, pixels: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """The references that fit, aligned only when asked for: the baseline as rank 0, then the newest first."""
+    for rank, reference in enumerate([*frame.references[:1], *frame.references[:0:-1]]):
+        aligned = align(pixels, reference.pixels)
+        if aligned.usable:
+            yield rank, aligned.pixels
+
+
+def findings_of(
+    changes: list[Change], labels: dict[str, bool], parts: list[Finding], size: tuple[int, int], shape: tuple[int, ...]
+) -> list[Finding]:
+    """Changes in a working picture of `shape`, named for their parts, and then the parts that have no fault."""
+    scale = np.tile(np.divide(size, shape[1::-1]), 2)
+    findings = []
+    for label, score, working_box in changes:
+        x0, y0, x1, y1 = np.minimum(working_box * scale, size * 2).tolist()
+        box, fault = (x0, y0, x1, y1), labels[label]
+        names = names_at(parts, box)
+        label = MOVING_PART if label == UNNAMED and MOVING in names else label
+        findings.append(Finding(label, score, box, fault, score if fault else 1 - score, part=(names or [""])[0]))
+    faults = [finding.box for finding in findings if finding.fault and finding.score >= 0.5]
+    return findings + [part for part in parts if not any(overlap(part.box, box) >= 0.5 for box in faults)]

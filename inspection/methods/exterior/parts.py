@@ -75,11 +75,8 @@ class Parts:
     def fit(cls, dataset: Dataset, labels: Sequence[str], lesson: Lesson) -> Self:
         generator = seeded(lesson)
         parts = cls(labels, lesson.device, pretrained=True)
-        # A picture with no part drawn on it is no evidence that it shows none.
-        samples = [sample for sample in dataset.samples if any(region.label in labels for region in sample.regions)]
         count = min(VIEWS, max(16, (lesson.steps or 2 * VIEWS) // 2))
-        shares = views.allot(samples, count, generator)
-        tiles = (tile for sample, share in shares for tile in _views(sample, labels, share, generator))
+        tiles = part_tiles(dataset, labels, count, generator)
         bank = Bank(parts.network.trunk, tiles, count, lesson, "Looking at parts")
         bank.teach(parts.network.head, parts.network.loss, lesson, STEPS, "Learning parts")
         parts.network.eval()
@@ -114,6 +111,16 @@ def names_at(parts: Sequence[Finding], box: Box) -> list[str]:
     return [
         part.label[len(PART) :].strip() if class_key(part.label).startswith(PART) else part.label for part in holding
     ]
+
+
+def part_tiles(
+    dataset: Dataset, labels: Sequence[str], count: int, generator: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """`count` views (SIDE, SIDE, 3), each with its parts' shares (parts, SIDE / 8, SIDE / 8) of every cell."""
+    # A picture with no part drawn on it is no evidence that it shows none.
+    samples = [sample for sample in dataset.samples if any(region.label in labels for region in sample.regions)]
+    for sample, share in views.allot(samples, count, generator):
+        yield from _views(sample, labels, share, generator)
 
 
 def _views(

@@ -48,15 +48,14 @@ class Pantograph(Method):
             elif not still.labelled and (found := heads.find([still.pixels])[0]):
                 headed.append(still.with_head(found[0]))
             lesson.report(Progress("Finding heads", done, len(own)))
-        regions = [region for sample in dataset.samples for region in sample.regions]
-        faults = [region for region in regions if dataset.labels[region.label]]
-        usual_width = stills.head_width(dataset)
+        faults = [region for sample in dataset.samples for region in sample.regions if dataset.labels[region.label]]
+        usual_width, (head, arcing) = stills.head_width(dataset), class_names(dataset)
         settings = {
-            "head": _commonest([region.label for region in regions if not dataset.labels[region.label]], HEAD),
-            "arcing": _commonest([region.label for region in faults], ARCING),
+            "head": head,
+            "arcing": arcing,
             "arcing_boxes_head": 2 * sum(stills.is_head(region.box, usual_width) for region in faults) > len(faults),
             "head_share": float(np.median([(s.head[2] - s.head[0]) / s.pixels.shape[1] for s in own if s.head])),
-            "least_light": LEAST_LIGHT * float(np.median([stills.brightness(still.pixels) for still in own])),
+            "least_light": least_light(own),
             "shape": list(heads.shape),
             "backbone": MOBILENET,
         }
@@ -92,30 +91,44 @@ class Pantograph(Method):
     def _with_head(self, frame: Frame, head: Box, quality: float, flashes: list[Flash]) -> Prediction:
         """An arc is boxed as the teaching labels box theirs: the flash alone, or the head with the flash outlined."""
         arcs = self._arcs(frame, flashes)
-        normal = Finding(self.settings["head"], arcs[0].score, _in_original(head, frame), False, quality)
+        normal = Finding(self.settings["head"], arcs[0].score, in_original(head, frame), False, quality)
         if not self.settings["arcing_boxes_head"]:
             return Prediction([*arcs, normal])
         arcing = replace(arcs[0], box=normal.box, outline=corners(arcs[0].box))
         return Prediction([arcing] if arcing.score >= 0.5 else [arcing, normal])
 
     def _arcs(self, frame: Frame, flashes: list[Flash]) -> list[Finding]:
-        return [Finding(self.settings["arcing"], f.score, _in_original(f.box, frame), True, f.score) for f in flashes]
+        return [Finding(self.settings["arcing"], f.score, in_original(f.box, frame), True, f.score) for f in flashes]
 
     def _headless(self, frame: Frame) -> Prediction:
         head_width = self.settings["head_share"] * frame.pixels.shape[1]
         findings = self._arcs(frame, self.arcs.anywhere(frame.pixels, head_width))
-        if stills.brightness(frame.pixels) < self.settings["least_light"]:
-            return Prediction(findings, Reason.TOO_DARK)
-        if frame.time is not None:
-            findings.append(Finding(HEAD_LOST, 1.0, (0, 0, *frame.size)))
-        return Prediction(findings, Reason.PART_NOT_FOUND)
+        return without_head(frame, findings, self.settings["least_light"])
+
+
+def without_head(frame: Frame, findings: list[Finding], least_light: float) -> Prediction:
+    if stills.brightness(frame.pixels) < least_light:
+        return Prediction(findings, Reason.TOO_DARK)
+    lost = [] if frame.time is None else [Finding(HEAD_LOST, 1.0, (0, 0, *frame.size))]
+    return Prediction(findings + lost, Reason.PART_NOT_FOUND)
+
+
+def least_light(taught: Sequence[stills.Still]) -> float:
+    return LEAST_LIGHT * float(np.median([stills.brightness(still.pixels) for still in taught]))
+
+
+def class_names(dataset: Dataset) -> tuple[str, str]:
+    """The user's own names for a normal head and for arcing."""
+    names = [region.label for sample in dataset.samples for region in sample.regions]
+    harmless, faults = ([name for name in names if dataset.labels[name] == fault] for fault in (False, True))
+    return _commonest(harmless, HEAD), _commonest(faults, ARCING)
 
 
 def _commonest(names: list[str], otherwise: str) -> str:
     return Counter(names).most_common(1)[0][0] if names else otherwise
 
 
-def _in_original(box: Box, frame: Frame) -> Box:
+def in_original(box: Box, frame: Frame) -> Box:
     scale = np.tile(np.divide(frame.size, frame.pixels.shape[1::-1]), 2)
     x0, y0, x1, y1 = (scale * box).clip(0, frame.size * 2).tolist()
     return x0, y0, x1, y1

@@ -104,7 +104,7 @@ def _crop(still: Still, rng: np.random.Generator) -> Crop:
     task = (
         "real"
         if still.arcs
-        else rng.choice(["arc", "lamp", "behind", "glint", "plain"], p=[0.52, 0.14, 0.12, 0.06, 0.16])
+        else rng.choice(["arc", "lamp", "behind", "glint", "plain"], p=[0.48, 0.16, 0.15, 0.06, 0.15])
     )
     # The wire meets the strip near the top of the box, and a second strip may lie lower down.
     contact = x0 + width * rng.uniform(0.12, 0.88), y0 + max(rng.normal(0.01, 0.025), -0.04) * width

@@ -26,8 +26,8 @@ def add_arc(picture: np.ndarray, centre: Point, radius: float, rng: np.random.Ge
             cv2.polylines(core, [points], False, (255,), int(rng.integers(1, 3 + int(radius) // 5)), cv2.LINE_AA, 3)
     sparking = rng.random() < 0.12
     tint = np.array(SPARK_TINT if sparking else ARC_TINTS[rng.integers(len(ARC_TINTS))]) * rng.uniform(0.85, 1, 3)
-    body = cv2.GaussianBlur(core.astype(np.float32) / 255, (0, 0), 0.4 + rng.uniform(0, 0.45) * min(radius, 9))
-    body = body / max(float(body.max()), 0.05)
+    soft = cv2.GaussianBlur(core.astype(np.float32) / 255, (0, 0), 0.4 + rng.uniform(0, 0.45) * min(radius, 9))
+    body = soft / max(float(soft.max()), 0.05)
     # An arc thinner than a pixel no longer burns it out.
     whiteness, glare = rng.uniform(0.5, 1), np.exp(rng.uniform(-0.8 if radius < 2.5 else -0.1, 0.7))
     bloom = rng.uniform(0.05, 0.9) * min(glare, 1) * _falloff(core.shape, centre, radius * rng.uniform(1, 3), rng)
