@@ -1,13 +1,12 @@
 """Teaches a scenario from its labelled sets and judged captures."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import cast
 
 from django.conf import settings
 from PIL import Image
-from webapp.intake.archives import unpack
 
 from inspection import video
 from inspection.devices import best_device
@@ -18,6 +17,7 @@ from inspection.lesson import Lesson
 from inspection.samples import Dataset, Sample
 from inspection.tasks import MethodName, Task
 from inspection.teaching import teach
+from webapp.intake.archives import unpack
 from webapp.jobs.leases import finishing
 from webapp.jobs.models import Job
 from webapp.teaching.material import Example, examples
@@ -33,28 +33,30 @@ def teach_job(job: Job, heartbeat: Heartbeat) -> None:
     run = Run.objects.filter(job=job).select_related("scenario", "job").first()
     if run is None:
         return compare_job(job, heartbeat)
-    checkpoints = settings.HOME / "checkpoints"
-    checkpoints.mkdir(parents=True, exist_ok=True)
+    # One folder a scenario, so that whatever a killed or cancelled run left is cleared by the next.
+    folder = settings.HOME / "teaching" / str(run.scenario_id)
+    checkpoint, scratch = folder / f"{run.pk}.safetensors", folder / "scratch"
+    shutil.rmtree(scratch if checkpoint.exists() else folder, ignore_errors=True)
+    scratch.mkdir(parents=True)
     device = best_device()
     lesson = Lesson(
         steps=run.steps,
         device=device,
         target_false_alarm_rate=run.target_false_alarm_rate,
         options=run.options,
-        checkpoint=checkpoints / f"{run.scenario_id}-{run.pk}.safetensors",
+        checkpoint=checkpoint,
         report=Reporter(run, heartbeat, device),
     )
-    for left_over in set(checkpoints.glob(f"{run.scenario_id}-*")) - {lesson.checkpoint}:
-        left_over.unlink()
-    # Not in /tmp, which may be memory: a labelled set can unpack to gigabytes.
-    with Fetcher(heartbeat) as files, TemporaryDirectory(dir=checkpoints, prefix="scratch-") as scratch:
-        dataset = _dataset(run, files, Path(scratch))
+    with Fetcher(heartbeat) as files:
+        files.callback(shutil.rmtree, scratch, ignore_errors=True)
+        dataset = _dataset(run, files, scratch)
         run.classes = class_counts(dataset)
         model = teach(cast(Task, run.scenario.task), dataset, lesson, cast(MethodName, run.method))
-        model.save(path := Path(scratch) / "model.safetensors")
+        model.save(path := scratch / "model.safetensors")
         with finishing(job):
             run.version = add_candidate(run.scenario, path, run.started_by)
             run.save(update_fields=["version", "classes"])
+    checkpoint.unlink(missing_ok=True)
 
 
 def _dataset(run: Run, files: Fetcher, scratch: Path) -> Dataset:

@@ -3,7 +3,7 @@ from typing import Any, cast
 from django import forms
 from django.core.files.storage import default_storage
 from django.db.models import OuterRef, Subquery
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.text import slugify
@@ -99,7 +99,10 @@ def zones(request: HttpRequest, pk: int) -> HttpResponse:
 
 def model_file(version: ModelVersion) -> FileResponse:
     name = f"{slugify(version, allow_unicode=True)}.safetensors"
-    return FileResponse(default_storage.open(version.file_name), as_attachment=True, filename=name)
+    try:
+        return FileResponse(default_storage.open(version.file_name), as_attachment=True, filename=name)
+    except FileNotFoundError:
+        raise Http404 from None
 
 
 @needs(Role.SUPERVISOR)
