@@ -19,7 +19,6 @@ STEPS = 2200
 TILE, MARGIN = 2048, 64
 # Half of all teaching crops hold a fault, so the network's own odds are too high and too sure for a whole picture.
 PRIOR, TEMPERATURE = 1.5, 2.5
-MOST_EXCUSED = 0.6  # of a fault's log odds against the baseline
 
 
 class _Contrasts(nn.Module):
@@ -73,7 +72,7 @@ class Classifier:
 def weighed(baseline: np.ndarray, recent: Sequence[np.ndarray]) -> np.ndarray:
     """Log odds of a fault against the baseline and against recent passes -> against all of them.
 
-    Recent passes are a second opinion, and can excuse only a fixed amount. A fault that grows a little on every pass
-    looks like nothing beside them, but its odds against the baseline go on rising.
+    Recent passes can confirm a doubt but never excuse one: a fault that grows a little on every pass looks like
+    nothing beside them.
     """
-    return np.maximum(np.mean([baseline, *recent], axis=0), baseline - MOST_EXCUSED)
+    return np.maximum(np.mean([baseline, *recent], axis=0), baseline)
