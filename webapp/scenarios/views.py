@@ -98,7 +98,7 @@ def zones(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def model_file(version: ModelVersion) -> FileResponse:
-    name = f"{slugify(version, allow_unicode=True)}.safetensors"
+    name = f"{slugify(str(version), allow_unicode=True)}.safetensors"
     try:
         return FileResponse(default_storage.open(version.file_name), as_attachment=True, filename=name)
     except FileNotFoundError:

@@ -1,7 +1,7 @@
 """What a scenario has to learn from: pictures passed as clean, confirmed faults and drawn labels."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -95,7 +95,7 @@ def _examples(capture: Capture, scenario: Scenario) -> Iterator[Example]:
         yield Example(capture, time, tuple(regions), faults, group, held_out)
 
 
-def _times(capture: Capture, standing: list[Verdict]) -> list[float | None]:
+def _times(capture: Capture, standing: list[Verdict]) -> Sequence[float | None]:
     """Of a video: the frames that were judged singly, and a spread of frames if all of it was passed as clean."""
     if not (duration := capture.original.duration):
         return [None]

@@ -71,7 +71,7 @@ def add_labelled_set(scenario: Scenario, upload: UploadedFile, by: User) -> Labe
     if upload.file is None or not zipfile.is_zipfile(upload.file):
         raise Refused(_("%(name)s is not a zip. Zip the folder of pictures and label files.") % {"name": upload.name})
     labelled, _new = scenario.labelled_sets.update_or_create(
-        sha256=store("labelled", upload.file), defaults={"name": upload.name, "in_use": True, "added_by": by}
+        sha256=store("labelled", upload.file), defaults={"name": str(upload.name), "in_use": True, "added_by": by}
     )
     record(by, gettext_noop("Added a labelled set"), scenario, name=upload.name)
     return labelled
