@@ -18,9 +18,11 @@ from inspection.scenes.export import write_scene
 TINY = {
     "bogie": Lesson(80, options={"size": "64", "width": "8", "batch": "8", "optimiser": "adam"}),
     "exterior": Lesson(60, options={"width": "16"}),
-    "pantograph": Lesson(60, options={"size": "96", "batch": "4", "optimiser": "adam", "augment": "off"}),
+    "pantograph": Lesson(
+        80, options={"size": "96", "batch": "8", "optimiser": "adam", "augment": "off", "finetune": "off"}
+    ),
     "fastener": Lesson(
-        100, options={"size": "128", "width": "16", "backbone": "resnet18", "finetune": "off", "optimiser": "adam"}
+        140, options={"size": "128", "width": "16", "backbone": "resnet18", "finetune": "off", "optimiser": "adam"}
     ),
     "trough": Lesson(120, options={"size": "64", "width": "8", "batch": "2"}),
 }
