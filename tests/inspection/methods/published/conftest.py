@@ -1,18 +1,20 @@
 from dataclasses import replace
 from functools import cache, cached_property
 
+import cv2
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
+from inspection.geometry import centre
 from inspection.images import read_image
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.methods.registry import method_class
 from inspection.networks.runner import PLAIN_VARIABLE
 from inspection.samples import Region
-from inspection.scenes import Scene, bogie, exterior, fastener, pantograph, trough
+from inspection.scenes import Scene, exterior, fastener, pantograph, trough
 from inspection.scenes.export import write_scene
 
 TINY = {
@@ -22,7 +24,7 @@ TINY = {
         80, options={"size": "96", "batch": "8", "optimiser": "adam", "augment": "off", "finetune": "off"}
     ),
     "fastener": Lesson(
-        140, options={"size": "128", "width": "16", "backbone": "resnet18", "finetune": "off", "optimiser": "adam"}
+        100, options={"size": "128", "width": "16", "backbone": "resnet18", "finetune": "off", "optimiser": "adam"}
     ),
     "trough": Lesson(120, options={"size": "64", "width": "8", "batch": "2"}),
 }
@@ -36,13 +38,34 @@ def reduced(scene, factor):
     return Scene(np.asarray(Image.fromarray(scene.pixels).reduce(factor)), tuple(regions))
 
 
+def one_sleeper(scene):
+    """A fastener scene cut down to its first two fasteners, or to the two that hold its fault."""
+    middle = centre(max(scene.regions, key=lambda region: region.label != "normal").box)[1]
+    x, y = scene.pixels.shape[1] // 2 - 192, round(middle) - 128
+    regions = (
+        Region(r.label, tuple(np.subtract(r.box, (x, y, x, y))), tuple((a - x, b - y) for a, b in r.outline))
+        for r in scene.regions
+        if abs(centre(r.box)[1] - middle) < 128
+    )
+    return Scene(scene.pixels[y : y + 256, x : x + 384], tuple(regions))
+
+
+def wheel_and_beams():
+    """Three tiles, plain enough to be learnt in seconds and too unlike to be redrawn without their codes."""
+    pixels = np.full((128, 384, 3), 40, np.uint8)
+    pixels[:64, :128] = pixels[64:, 256:] = 200
+    return Scene(cv2.circle(pixels, (192, 64), 44, (200, 200, 200), -1), ())
+
+
 SCENES = {
-    "bogie": lambda: [reduced(bogie.render("side", car, car), 4) for car in range(3)],
+    "bogie": lambda: [wheel_and_beams()] * 3,
     "exterior": lambda: [
         reduced(exterior.render("side", 0, shot, fault), 2) for shot, fault in enumerate([None, None, "foreign object"])
     ],
     "pantograph": lambda: [pantograph.render("roof", 0, n, "arcing" if n % 2 else None) for n in range(4)],
-    "fastener": lambda: [fastener.render("slab", n, n, fault) for n, fault in enumerate([None, "missing"])],
+    "fastener": lambda: [
+        one_sleeper(fastener.render("slab", n, n, fault)) for n, fault in enumerate([None, "missing"])
+    ],
     "trough": lambda: [trough.render("trough", n, n, fault) for n, fault in enumerate([None, "missing", "missing"])],
 }
 
