@@ -59,7 +59,7 @@ def store_failure(job: Job) -> None:
 def _locked(job: Job) -> list[Inspection]:
     # One writer a batch: spans of one video add to one row, and events that cross chunks are merged once.
     Batch.objects.select_for_update(no_key=True).get(pk=job.batch_id or 0)
-    inspections = Inspection.objects.filter(pk__in=job.inspections)
+    inspections = Inspection.objects.filter(pk__in=job.inspections).order_by("pk")
     return list(inspections.select_related("capture__camera", "capture__original").prefetch_related("model"))
 
 

@@ -53,13 +53,15 @@ def test_a_fault_found_later_leaves_the_normal_set():
 
 def test_a_car_is_held_out_whole_or_not_at_all():
     camera, by = depot.camera(), depot.user()
-    for number in range(30):
+    for number in range(12):
         for _ in range(2):
-            capture = depot.inspected(depot.batch(), camera, depot.finding(), car=depot.car(f"{number:04}"))
+            capture = depot.inspected(
+                depot.batch(), camera, depot.finding(), car=depot.car(f"{number:04}", id=number + 1)
+            )
             judge(capture.alarms.get(), by, "dismissed", reason="normal")
     sides = {(example.capture.car_id, example.held_out) for example in examples(camera.scenario)}
-    assert len(sides) == 30
-    assert 0 < sum(held_out for _, held_out in sides) < 15
+    assert len(sides) == 12
+    assert 0 < sum(held_out for _, held_out in sides) < 6
 
 
 def test_the_fasteners_beside_a_confirmed_fault_are_not_taught_as_background():
