@@ -35,8 +35,10 @@ SIDE = 360
 COVERS, PATCHES = (260, 560), (560, 400)
 BLOCKS = (6, 12)
 STEPS = 700
-AGREEMENT = 0.7  # the say that look-alike places have in a patch of damage
-LIKENESS = 0.15  # the softmax temperature over their cosines
+AGREEMENT = 0.8  # the say that look-alike places have in a patch of damage
+LIKENESS = 0.1  # the softmax temperature over their cosines
+MOST_CLEARED = 0.3  # the most that they may take from its chance of being a fault
+ROUNDS = 4  # of averaging
 POOLED = 7  # pixels a side, at the network's size, over which a piece's evidence is averaged
 FAINT = 0.2  # weaker evidence than this makes no finding, unless it is the frame's strongest
 MOST_PIECES = 40  # of one class in a frame
@@ -61,7 +63,9 @@ class Segmenter(nn.Module):
         if self.tokens != PATCHES[0]:  # most of a damaged cover looks like its sound neighbours
             return chances
         agreed = _agreed(logits.softmax(1), maps[-1].chunk(len(BLOCKS), 1)[-1])
-        return (1 - AGREEMENT) * chances + AGREEMENT * resized(agreed, pixels.shape[1:3])
+        change = AGREEMENT * (resized(agreed, pixels.shape[1:3]) - chances)
+        # A small patch has few look-alikes, and must not be outvoted by the sound surface round it.
+        return chances + change * MOST_CLEARED / change[:, :1].clamp(min=MOST_CLEARED)
 
 
 def _agreed(chances: torch.Tensor, meaning: torch.Tensor) -> torch.Tensor:
@@ -72,7 +76,10 @@ def _agreed(chances: torch.Tensor, meaning: torch.Tensor) -> torch.Tensor:
     tokens = functional.normalize((meaning - meaning.mean((2, 3), keepdim=True)).flatten(2), dim=1)
     likeness = (tokens.transpose(1, 2) @ tokens / LIKENESS).softmax(1)
     coarse = resized(chances, meaning.shape[2:])
-    return (coarse.flatten(2) @ likeness).reshape(coarse.shape)
+    agreed = coarse.flatten(2)
+    for _ in range(ROUNDS):
+        agreed = agreed @ likeness
+    return agreed.reshape(coarse.shape)
 
 
 class Trough(Method):

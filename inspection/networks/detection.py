@@ -48,7 +48,8 @@ class DetectionHead(nn.Module):
         joined = self.neck(maps)
         return self.output(joined + self.tower(joined)).permute(0, 2, 3, 1)
 
-    def loss(self, maps: Sequence[torch.Tensor], targets: Sequence[Boxes]) -> torch.Tensor:
+    def loss(self, maps: Sequence[torch.Tensor], targets: Sequence[Boxes], crowded: bool = False) -> torch.Tensor:
+        """In `crowded` frames each object counts alike, or a sliver's one cell would be lost beside the others'."""
         output = self(maps).float()
         cells = _cell_centres(output.shape[1], output.shape[2], self.stride)
         assigned = [_assign(cells, boxes, self.stride) for boxes in targets]
@@ -67,7 +68,13 @@ class DetectionHead(nn.Module):
         placing = generalized_box_iou_loss(found * signs, true * signs)
         naming = functional.cross_entropy(output[inside, 5:], label[inside], reduction="none", label_smoothing=0.02)
         objects = share.sum().clamp(min=1)
-        return focal.sum() / inside.sum().clamp(min=8) + (share[inside] * (2 * placing + naming / 2)).sum() / objects
+        positives = inside.sum().clamp(min=8)
+        finding = (
+            focal[~inside].sum() / positives + 2 * (focal * share).sum() / objects
+            if crowded
+            else focal.sum() / positives
+        )
+        return finding + (share[inside] * (2 * placing + naming / 2)).sum() / objects
 
 
 def _cell_centres(rows: int, columns: int, stride: int) -> np.ndarray:

@@ -56,11 +56,13 @@ class Locator(nn.Module):
         sizes = np.array([picture_size(sample.path) for sample in samples[:500]])
         shape = input_shape(tuple(np.median(sizes, 0)), self.side)
         count = min(max(round(0.7 * (lesson.steps or STEPS)), 16), MOST_VIEWS, _VIEW_PIXELS // math.prod(shape))
-        views = _views(allot(samples, count, generator), names, shape, generator)
+        views = _views(allot(samples, count, generator), names, shape, 0.12 if self.windowed else 0.2, generator)
         bank = Bank(self.features, views, count, lesson, "Studying the frames")
 
         def loss(maps: list[torch.Tensor], targets: list[Boxes]) -> torch.Tensor:
-            return self.head.loss(*_windows(maps, targets, shape)) if self.windowed else self.head.loss(maps, targets)
+            if self.windowed:
+                maps, targets = _windows(maps, targets, shape)
+            return self.head.loss(maps, targets, crowded=self.windowed)
 
         bank.teach(self.head, loss, lesson, STEPS, "Learning to find them")
 
@@ -88,8 +90,13 @@ def _windows(maps: list[torch.Tensor], targets: list[Boxes], shape: Shape) -> tu
 
 
 def _views(
-    shares: Sequence[tuple[Sample, int]], names: Sequence[str], shape: Shape, generator: np.random.Generator
+    shares: Sequence[tuple[Sample, int]],
+    names: Sequence[str],
+    shape: Shape,
+    least_visible: float,
+    generator: np.random.Generator,
 ) -> Iterator[tuple[np.ndarray, Boxes]]:
+    """An object of which less than the share `least_visible` is in view is neither taught nor background."""
     for sample, count in shares:
         frame = read_image(sample.path, lambda size: shape[::-1])
         for _ in range(count):
@@ -98,7 +105,7 @@ def _views(
                 yield relit(empty, generator), Boxes(np.zeros((0, 4)), np.zeros(0, int))
                 continue
             matrix = _pose(frame.size, sample.regions, shape, generator)
-            boxes = _boxes(sample.regions, names, matrix, shape)
+            boxes = _boxes(sample.regions, names, matrix, shape, least_visible)
             yield relit(warped(frame.pixels, frame.size, matrix, shape, empty), generator), boxes
 
 
@@ -115,7 +122,9 @@ def _pose(size: tuple[int, int], regions: Sequence[Region], shape: Shape, genera
     return placement(size, shape, generator, zoom, degrees, shift, quarter_turn=generator.random() < 0.12)
 
 
-def _boxes(regions: Sequence[Region], names: Sequence[str], matrix: np.ndarray, shape: Shape) -> Boxes:
+def _boxes(
+    regions: Sequence[Region], names: Sequence[str], matrix: np.ndarray, shape: Shape, least_visible: float
+) -> Boxes:
     boxes, classes = np.zeros((len(regions), 4)), np.zeros(len(regions), int)
     for index, region in enumerate(regions):
         points = moved(np.array(region.outline or corners(region.box)), matrix)
@@ -125,5 +134,5 @@ def _boxes(regions: Sequence[Region], names: Sequence[str], matrix: np.ndarray, 
             low, high = points.mean(0) - half, points.mean(0) + half
         boxes[index] = np.clip([low, high], 0, shape[::-1]).ravel()
         visible = area(tuple(boxes[index])) / np.prod(high - low)
-        classes[index] = names.index(region.label) if visible > 0.2 else -1
+        classes[index] = names.index(region.label) if visible > least_visible else -1
     return Boxes(boxes, classes)

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from inspection.errors import InputError
 from inspection.findings import Reason, Threshold
@@ -9,7 +10,7 @@ from inspection.frames import Frame
 from inspection.geometry import iou
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
-from inspection.methods.trough import Trough, outlined_samples, read_covers
+from inspection.methods.trough import PATCHES, Segmenter, Trough, outlined_samples, read_covers
 from inspection.networks.runner import PLAIN_VARIABLE
 from inspection.samples import Dataset, Region, Sample
 from inspection.scenes import trough
@@ -42,6 +43,16 @@ def test_a_bad_cover_alarms_in_its_place_and_sound_ones_do_not(method, fault):
 def test_a_frame_with_no_cover_is_not_inspected(method):
     ballast = np.tile(trough.render("trough", 102, 1).pixels[:, :128], (1, 5, 1))
     assert method.predict([Frame(ballast, (640, 960))])[0].reason == Reason.PART_NOT_FOUND
+
+
+def test_a_small_sure_patch_is_not_outvoted_by_the_surface_round_it(monkeypatch):
+    network = Segmenter(1, PATCHES[0], pretrained=False)
+    logits = torch.full((1, 2, 16, 16), 9.0)
+    logits[0, 1] = 0
+    logits[0, 1, 7:9, 7:9] = 18
+    monkeypatch.setattr(network, "features", lambda pixels: [torch.ones(1, 768, 8, 8)])
+    monkeypatch.setattr(network.head, "forward", lambda maps: logits)
+    assert network(torch.zeros(1, 64, 64, 3))[0, 1].max().item() == pytest.approx(0.7, abs=0.01)
 
 
 def covers(damaged, missing):
