@@ -80,7 +80,7 @@ class PublishedFastener(Published):
         loaded = remembered(load, self.number("size") ** 2)
 
         def draw(rng: np.random.Generator) -> tuple[torch.Tensor, list[Target]]:
-            sample = samples[rng.integers(len(samples))]
+            sample = samples[int(rng.integers(len(samples)))]
             pixels, size = loaded(sample)
             shape = pixels.shape[:2]
             flips = placement(size, shape, rng)

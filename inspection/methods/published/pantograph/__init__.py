@@ -60,7 +60,7 @@ class PublishedPantograph(Published):
         network, labelled = method.network, [still for still in stills if still.labelled]
         objective = method.descent(
             network,
-            lambda batch: sum(network(*batch).values()),
+            lambda batch: torch.stack([*network(*batch).values()]).sum(),
             RATE,
             DECAY,
             warm_cosine,

@@ -18,7 +18,7 @@ from inspection.scenes import Scene, exterior, fastener, pantograph, trough
 from inspection.scenes.export import write_scene
 
 TINY = {
-    "bogie": Lesson(80, options={"size": "64", "width": "8", "batch": "8", "optimiser": "adam"}),
+    "bogie": Lesson(70, options={"size": "64", "width": "16", "batch": "8", "optimiser": "adam"}),
     "exterior": Lesson(60, options={"width": "16"}),
     "pantograph": Lesson(
         80, options={"size": "96", "batch": "8", "optimiser": "adam", "augment": "off", "finetune": "off"}
@@ -26,7 +26,7 @@ TINY = {
     "fastener": Lesson(
         100, options={"size": "128", "width": "16", "backbone": "resnet18", "finetune": "off", "optimiser": "adam"}
     ),
-    "trough": Lesson(120, options={"size": "64", "width": "8", "batch": "2"}),
+    "trough": Lesson(100, options={"size": "64", "width": "8", "batch": "2"}),
 }
 
 
