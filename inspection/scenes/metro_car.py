@@ -34,6 +34,7 @@ def car(view: str, place: int) -> Car:
 
 def _side(drawn: Car, rng: np.random.Generator) -> None:
     picture, livery = drawn.pixels, LIVERIES[rng.integers(len(LIVERIES))]
+    x: float
     rounded(picture, (26, 14, 1254, 246), 16, STEEL)
     picture[14:60, 26:1254] = picture[14:60, 26:1254] * np.linspace(0.6, 1, 46)[:, None, None]
     rounded(picture, (26, 160, 1254, 178), 0, livery)
