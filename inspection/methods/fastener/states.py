@@ -89,7 +89,8 @@ class StateReader(nn.Module):
             bank.teach(outliner, outlining, lesson, STEPS, "Learning the outlines", rows=rows)
         faults = [*labels.values(), True]
         sound = [row for row, crop in enumerate(bank.targets) if not faults[crop.state]]
-        self.novelty.learn(bank.maps[-1][sound].permute(0, 3, 1, 2), [bank.targets[row].group for row in sound])
+        groups = [bank.targets[row].group for row in sound]
+        self.novelty.learn(bank.maps[-1][sound].permute(0, 3, 1, 2), groups, any(labels.values()))
 
 
 class _StateHead(nn.Module):
