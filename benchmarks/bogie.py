@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,11 @@ LENGTHS = (32, 64, 96, 128)  # of the pasted objects, in pixels of a 1400 x 1024
 PASTES_EACH = 15
 LABELS = {"foreign object": True}
 Results = list[tuple[Sample, Prediction]]
+
+
+@cache
+def taught_on(*paths: Path) -> Model:
+    return taught(plain(paths))
 
 
 def taught(dataset: Dataset) -> Model:
@@ -66,7 +72,7 @@ def saved(made: Callable[[int], Scene], count: int, folder: Path) -> Dataset:
 
 def side(args: argparse.Namespace, scratch: Path) -> None:
     frames = sorted((args.data / "tfds/side-frame").glob("*.jpg"))
-    model = taught(plain([path for path in frames if path.stem != "28"]))
+    model = taught_on(*(path for path in frames if path.stem != "28"))
     measure("supplied pastes", model, read_dataset("bogie", [args.data / "tfds/side-frame-pasted"], "test"))
     measure("the clean 28.jpg", model, plain([path for path in frames if path.stem == "28"]))
 
@@ -78,7 +84,7 @@ def cars(args: argparse.Namespace, scratch: Path) -> None:
     rng = np.random.default_rng(1 if args.tuning else 2)
     totals = {length: np.zeros(3, int) for length in LENGTHS}
     for left_out in frames:
-        model, pixels = taught(plain([path for path in frames if path != left_out])), read_image(left_out).pixels
+        model, pixels = taught_on(*(path for path in frames if path != left_out)), read_image(left_out).pixels
         measure(f"the clean {left_out.name}", model, plain([left_out]))
         for length in LENGTHS:
             made = [pastes.pasted(pixels, photos, rng, length) for _ in range(PASTES_EACH)]

@@ -14,11 +14,17 @@ from inspection.images import read_image
 from inspection.samples import Region
 from inspection.scenes import Scene
 
-DONOR_SETS = ("clips", "sleepers", "concrete", "pantograph")
+ROUGH_SETS = ("clips", "sleepers", "concrete")
+SMOOTH_SETS = ("pantograph", "transistor", "ballscrew")
+OTHER_VIEWS = ("bottom", "car-end", "coupler-side", "wheel")
 
 
 def donors(data: Path, split: str) -> list[list[Path]]:
-    return [sorted((data / name / split).rglob("*.jpg")) for name in DONOR_SETS]
+    """A third each: rough ground, smooth machinery, and other parts of freight cars, which are the hardest."""
+    sets = [sorted((data / name / split).rglob("*.[jp][pn]g")) for name in ROUGH_SETS + SMOOTH_SETS]
+    cars = sorted(path for view in OTHER_VIEWS for path in (data / "tfds" / view).glob("*.jpg"))
+    photos = [[path for path in paths if path.parent.name != "masks"] for paths in sets]
+    return photos + [cars[split == "test" :: 2]] * 3
 
 
 def pasted(frame: np.ndarray, photos: Sequence[Sequence[Path]], rng: np.random.Generator, length: float) -> Scene:
@@ -49,7 +55,7 @@ def _piece(photos: Sequence[Path], rng: np.random.Generator, side: int) -> np.nd
     """A square with something in it, not sky."""
     while True:
         photo = cv2.cvtColor(read_image(photos[rng.integers(len(photos))]).pixels, cv2.COLOR_RGB2GRAY)
-        taken = min(round(side * rng.uniform(1, 2)), *photo.shape)
+        taken = min(round(side * rng.uniform(0.6, 1.6)), *photo.shape)
         y, x = rng.integers(np.array(photo.shape) - taken + 1)
         piece = cv2.resize(photo[y : y + taken, x : x + taken], (side, side), interpolation=cv2.INTER_AREA)
         if piece.std() > 10:

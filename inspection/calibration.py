@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, Context
 from statistics import NormalDist
 
 import numpy as np
@@ -10,7 +11,8 @@ from inspection.card import Calibration
 
 FLOOR_SHARE = 0.5  # of the threshold
 _SUREST = 0.95  # or one mislabelled "normal" picture could put a probability's threshold out of reach
-_LEAST_SPREAD = 0.05  # of the mean score; a handful of pictures can agree by chance
+_HANDFUL = 10
+_LEAST_SPREAD = 0.05  # of the median score; a handful of pictures can agree by chance
 
 
 def pictures_needed(rate: float) -> int:
@@ -31,6 +33,7 @@ def calibrate(
             threshold = max(threshold, _rank_bound(normal, rate))
         if threshold > _SUREST:
             threshold, supported = _SUREST, False
+    threshold = float(Context(4, ROUND_CEILING).create_decimal(repr(float(threshold))))  # people read and type it
     return Calibration(threshold, FLOOR_SHARE * threshold, rate, sorted(normal), supported, sorted(faulty))
 
 
@@ -61,10 +64,14 @@ def _rank_bound(normal: Sequence[float], rate: float) -> float:
 
 
 def _extrapolated(normal: Sequence[float], rate: float) -> float:
-    """The tail of a normal distribution through the scores, and at least their highest."""
-    mean = float(np.mean(normal))
-    spread = max(float(np.std(normal)), _LEAST_SPREAD * mean)
-    return _just_above(max(*normal, mean + NormalDist().inv_cdf(1 - rate) * spread))
+    """The tail of a normal distribution through the scores' median and their median deviation.
+
+    It is at least their highest, unless they are a handful: one odd car in three would hide nearly every fault.
+    """
+    middle = float(np.median(normal))
+    spread = max(1.4826 * float(np.median(np.abs(np.subtract(normal, middle)))), _LEAST_SPREAD * middle)
+    tail = middle + NormalDist().inv_cdf(1 - rate) * spread
+    return _just_above(tail if len(normal) < _HANDFUL else max(tail, *normal))
 
 
 def _between(normal: Sequence[float], faulty: Sequence[float], natural: float) -> float:

@@ -114,7 +114,7 @@ def _orientation(image: ImageFile.ImageFile) -> int:
         return 1  # Pillow and OpenCV both turn a TIFF while they read it
     # PNG's own `getexif` decodes the whole picture, to look for a chunk that browsers ignore.
     orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-    return orientation if orientation in range(1, 9) else 1
+    return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
 
 
 def _upright(size: Size, orientation: int) -> Size:
@@ -159,7 +159,7 @@ def _decode_deep(image: Image.Image, stream: BinaryIO, bits: int) -> tuple[Image
     if values is None:
         raise Unreadable(Reason.TRUNCATED, _CUT_SHORT)
     bits = 16 if bits == 16 or values.max() > 4095 else 12
-    return Image.fromarray((values >> bits - 8).astype(np.uint8)), bits
+    return Image.fromarray(np.right_shift(values, bits - 8).astype(np.uint8)), bits
 
 
 def _ends_in_filler(pixels: np.ndarray, orientation: int) -> bool:

@@ -18,7 +18,7 @@ def bogie_model_file(tmp_path_factory):
         path = folder / f"{car}.jpg"
         Image.fromarray(bogie.render("side", car, car).pixels).reduce(2).save(path, quality=90)
         samples.append(Sample(path, str(car)))
-    teach("bogie", Dataset(tuple(samples), {}), Lesson(steps=80, options={"size": "256"})).save(folder / "model")
+    teach("bogie", Dataset(tuple(samples), {}), Lesson(steps=60)).save(folder / "model")
     return folder / "model"
 
 

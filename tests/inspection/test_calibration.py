@@ -19,9 +19,14 @@ def test_new_normal_pictures_alarm_at_no_more_than_the_target_rate(count):
 def test_too_few_pictures_still_give_a_threshold_and_say_so():
     calibration = calibrate([1.0, 1.1, 1.2], [], 0.02)
     assert pictures_needed(0.02) == 49
-    assert 1.2 < calibration.threshold < 1.4
+    assert 1.2 < calibration.threshold < 1.5
     assert "there were 3 and it takes 49" in shortfall(calibration)
     assert shortfall(calibrate([1.0] * 49, [], 0.02)) == ""
+
+
+def test_one_odd_picture_in_a_handful_does_not_set_the_threshold():
+    assert calibrate([1.0, 1.0, 3.0], [], 0.02).threshold == 1.103
+    assert calibrate([1.0] * 20 + [3.0], [], 0.02).threshold == 3.001
 
 
 def test_probabilities_keep_their_natural_threshold_when_it_separates():
@@ -30,7 +35,7 @@ def test_probabilities_keep_their_natural_threshold_when_it_separates():
 
 
 def test_held_out_faults_lower_the_threshold():
-    assert calibrate([0.1, 0.2], [0.4, 0.9], 0.02, natural=0.5).threshold == pytest.approx(0.3)
+    assert calibrate([0.1, 0.2], [0.4, 0.9], 0.02, natural=0.5).threshold == pytest.approx(0.3, abs=1e-3)
 
 
 def test_one_mislabelled_picture_does_not_silence_the_model():

@@ -62,6 +62,7 @@ class Bogie(Method):
             "tile": list(tile),
             "brightness": brightness,
             "heads": len(learnt.judges.heads),
+            "few_frames": learnt.judges.few_frames,
             "typical": asdict(learnt.typical),
             "learnt_from": learnt.pictures,
         }
@@ -95,12 +96,14 @@ class Bogie(Method):
         if not outputs:
             return Prediction(reason=Reason.TOO_LARGE)
         logits, distances = (tiles.join(maps, seen, self.tile) for maps in zip(*outputs, strict=True))
+        usual = np.median(distances)
+        # Zones are masked before pooling and before the hills are found: both would carry a zone's score out of it.
+        distances[zone_mask(frame.ignored, (0, 0, *frame.size), distances.shape)] = usual
         heat = evidence.heat(logits, distances, self.typical)
         if not np.isfinite(heat).all():
             raise FloatingPointError("The bogie network gave a score that is not a number.")
-        # Masked before the hills are found, or a hill in a zone would swallow an object beside it.
         heat[zone_mask(frame.ignored, (0, 0, *frame.size), heat.shape)] = 0
-        elsewhere = np.median(distances) > self.typical.farthest_view
+        elsewhere = usual > self.typical.farthest_view
         return Prediction(evidence.findings(heat, frame.size), Reason.WRONG_CAMERA if elsewhere else None, heat=heat)
 
     def weights(self) -> dict[str, torch.Tensor]:
@@ -112,6 +115,7 @@ class Bogie(Method):
     ) -> Self:
         if not 1 <= settings["heads"] <= learning.HEADS or not weights["1.memory"].numel():
             raise ValueError("its heads or its memory are out of range")
-        network = nn.Sequential(Features(pretrained=False), Judges(settings["heads"], weights["1.memory"].shape[1]))
+        judges = Judges(settings["heads"], weights["1.memory"].shape[1], bool(settings["few_frames"]))
+        network = nn.Sequential(Features(pretrained=False), judges)
         network.load_state_dict(weights)
         return cls(network, settings, device)

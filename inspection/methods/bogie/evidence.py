@@ -34,16 +34,19 @@ def objectness(logits: np.ndarray) -> np.ndarray:
 
 def strangeness(distances: np.ndarray) -> np.ndarray:
     """(h, w) at stride 32, pooled over about 100 x 100 pixels with most weight on the farthest patches."""
-    distances = distances.clip(1e-4)
-    pooled = cv2.GaussianBlur(distances**4, (5, 5), 1, borderType=cv2.BORDER_REFLECT) ** 0.25
-    return pooled * distances / cv2.dilate(distances, np.ones((3, 3), np.uint8))  # as sharp as before pooling
+    # Beyond the edge all is ordinary. Mirroring would count a speck there twice, and in a corner four times.
+    padded = np.pad(distances, 3, constant_values=np.median(distances))
+    return np.sqrt(cv2.GaussianBlur(padded**2, (7, 7), 1))[3:-3, 3:-3]
 
 
 def heat(logits: np.ndarray, distances: np.ndarray, typical: Typical) -> np.ndarray:
     """Maps at strides 8 and 32 -> scores at stride 8."""
     known = 1 + (objectness(logits) - typical.objectness) / _LOGITS_PER_POINT
-    strange = cv2.resize(strangeness(distances) / typical.strangeness, logits.shape[::-1])
-    return np.maximum(known, strange)
+    # Each hill keeps its pooled height but gets back its outline, or boxes would be as wide as the pooling.
+    height = cv2.resize(cv2.dilate(strangeness(distances), np.ones((3, 3), np.uint8)), logits.shape[::-1])
+    outline = cv2.resize(distances, logits.shape[::-1])
+    outline /= cv2.dilate(outline, np.ones((13, 13), np.uint8)).clip(1e-6)
+    return np.maximum(known, height * outline / typical.strangeness)
 
 
 def findings(scores: np.ndarray, size: Size) -> list[Finding]:

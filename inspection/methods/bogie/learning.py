@@ -19,7 +19,9 @@ from inspection.methods.bogie.views import View, Viewer
 from inspection.networks.training import seeded
 from inspection.samples import Dataset, Sample
 
-STEPS = 700
+STEPS, MADE_UP_STEPS = 450, 750  # the second only as far as passes are made up, which is the harder lesson
+MOST_STEPS = 650
+FEW_FRAMES = 12
 HEADS = 3
 REMEMBERED = 8192
 _CANDIDATES = 100_000
@@ -54,7 +56,8 @@ def learn(dataset: Dataset, viewer: Viewer, lesson: Lesson) -> Learnt:
     clean = [view for sample in normal for view in real[sample]]
     # A few pictures show little of how passes differ, so more of it has to be made up.
     freedom = min(1.0, 6 / len(normal))
-    steps = min(STEPS, lesson.steps or STEPS)
+    steps = STEPS + round(freedom * MADE_UP_STEPS)
+    steps = min(steps, MOST_STEPS, lesson.steps or steps)
     count = min(_PASTED_PIXELS // (viewer.tile[0] * viewer.tile[1]), max(HEADS, steps // 3))
     plans = [(view, False) for view in _cycle(clean, _RELIT_VIEWS)] + [(view, True) for view in _cycle(clean, count)]
     donors = [view.pixels for view in clean]
@@ -65,13 +68,13 @@ def learn(dataset: Dataset, viewer: Viewer, lesson: Lesson) -> Learnt:
     )
 
     remembered, owners = _remember(clean + made[:_RELIT_VIEWS], groups, rng, lesson)
-    judges = Judges(len(set(folds.values())), remembered.shape[1])
+    judges = Judges(len(set(folds.values())), remembered.shape[1], len(normal) <= FEW_FRAMES)
     judges.memory.copy_(remembered)
     judges.to(lesson.device)
     views = [view for own in real.values() for view in own] + made
     # No head learns from its own fold, which leaves one head to judge each picture as a stranger.
     shares = [[view for view in views if folds[groups[view.sample]] != fold] for fold in range(len(judges.heads))]
-    train_heads(judges, shares, lesson, STEPS)
+    train_heads(judges, shares, lesson, steps)
 
     def as_stranger(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
         own = real.get(sample) or viewer.real(sample)
@@ -138,10 +141,9 @@ def _judge(
     logits, distances = [], []
     for view in views:
         maps = tuple(part.to(judges.memory.device) for part in view.batch())
-        logits.append(judges.heads[head](*judges.standardised(maps))[0].cpu().numpy())
-        likeness = patches(maps[1], maps[2], 2)[0] @ judges.memory
-        likeness[..., forgotten.nonzero()[:, 0]] = 0
-        distances.append((1 - likeness.amax(2)).cpu().numpy())
+        own_logits, own_distances = judges(maps, head, forgotten)
+        logits.append(own_logits[0].cpu().numpy())
+        distances.append(own_distances[0].cpu().numpy())
     return tiles.join(logits, views[0].seen, tile), tiles.join(distances, views[0].seen, tile)
 
 

@@ -9,6 +9,7 @@ from inspection.networks.backbone import MOBILENET, Backbone
 STRIDE = 8  # of the heads' maps
 COARSE, PATCH = 112, 40 + 112  # channels
 _WIDTH = 16
+_FAMILIAR, _LOGITS_PER_DISTANCE = 0.2, 35.0
 
 
 class Features(nn.Module):
@@ -58,8 +59,9 @@ def _block(channels: int, dilation: int = 1) -> nn.Module:
 class Judges(nn.Module):
     memory: torch.Tensor  # (PATCH, patches)
 
-    def __init__(self, heads: int, remembered: int) -> None:
+    def __init__(self, heads: int, remembered: int, few_frames: bool) -> None:
         super().__init__()
+        self.few_frames = few_frames
         self.standardise = nn.ModuleList(nn.BatchNorm2d(channels, affine=False) for channels in (24, 40, COARSE))
         self.heads = nn.ModuleList(Head() for _ in range(heads))
         self.register_buffer("memory", torch.zeros(PATCH, remembered))
@@ -67,10 +69,21 @@ class Judges(nn.Module):
     def standardised(self, maps: tuple[torch.Tensor, ...]) -> list[torch.Tensor]:
         return [standardise(part) for standardise, part in zip(self.standardise, maps, strict=True)]
 
-    def forward(self, maps: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, torch.Tensor]:
-        """`Features`' maps -> the heads' mean logits (n, h / 8, w / 8) and the distances (n, h / 32, w / 32)."""
+    def forward(
+        self, maps: tuple[torch.Tensor, ...], head: int | None = None, forgotten: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """`Features`' maps -> logits (n, h / 8, w / 8) and distances to the memory (n, h / 32, w / 32).
+
+        Cross-validation asks one `head` instead of all, and leaves out the `forgotten` (patches,) of the memory.
+        """
         inputs = self.standardised(maps)
-        logits = torch.stack([head(*inputs) for head in self.heads]).mean(0)
-        asked = patches(maps[1], maps[2], 2)
-        nearest = (asked.reshape(-1, PATCH) @ self.memory).amax(1)
-        return logits, 1 - nearest.view(asked.shape[:3])
+        logits = torch.stack([one(*inputs) for one in (self.heads if head is None else [self.heads[head]])]).mean(0)
+        asked = patches(maps[1], maps[2], 1 if self.few_frames else 2)
+        memory = self.memory if forgotten is None else self.memory * ~forgotten
+        distances = 1 - (asked.reshape(-1, PATCH) @ memory).amax(1).view(asked.shape[:3])
+        if not self.few_frames:
+            return logits, distances
+        # Heads taught on a few frames take some ordinary corners for objects. Those are small, and look familiar.
+        smoothed = functional.avg_pool2d(logits[:, None], 3, 1, 1, count_include_pad=False)
+        novelty = functional.interpolate(distances[:, None], scale_factor=2.0, mode="bilinear") - _FAMILIAR
+        return (smoothed + _LOGITS_PER_DISTANCE * novelty)[:, 0], distances[:, 1::2, 1::2]

@@ -15,7 +15,7 @@ from inspection.networks.runner import Runner
 from inspection.samples import Sample
 
 OBJECT, BACKGROUND, UNSURE = 1, 0, -1
-_PIXELS_PER_OBJECT = 16_000
+_PIXELS_PER_OBJECT = 12_000
 
 
 @dataclass(frozen=True)
