@@ -45,7 +45,7 @@ def heat(logits: np.ndarray, distances: np.ndarray, typical: Typical) -> np.ndar
     # Each hill keeps its pooled height but gets back its outline, or boxes would be as wide as the pooling.
     height = cv2.resize(cv2.dilate(strangeness(distances), np.ones((3, 3), np.uint8)), logits.shape[::-1])
     outline = cv2.resize(distances, logits.shape[::-1])
-    outline /= cv2.dilate(outline, np.ones((13, 13), np.uint8)).clip(1e-6)
+    outline = outline / cv2.dilate(outline, np.ones((13, 13), np.uint8)).clip(1e-6)
     return np.maximum(known, height * outline / typical.strangeness)
 
 
