@@ -110,12 +110,14 @@ def bottom(sheet: Relief, rng: np.random.Generator) -> None:
     sheet.rod([(470 + lift, -20), (470 + lift, 532)], 6, 84, 0)
     droop = rng.uniform(30, 46)
     for link, x in enumerate(range(-10, 190, 17)):
-        y = 468 + droop * (1 - ((x - 150) / 170) ** 2)
+        hang = 468 + droop * (1 - ((x - 150) / 170) ** 2)
         if link % 2:
-            sheet.rod([(x - 9, y - 2), (x + 9, y + 1)], 5, 52, 3)
+            sheet.rod([(x - 9, hang - 2), (x + 9, hang + 1)], 5, 52, 3)
         else:
-            sheet.rod((ring(0, 0, 1)[[*range(24), 0]] * (11, 6)) + np.array([x, y]), 4, 48, 3)
+            sheet.rod((ring(0, 0, 1)[[*range(24), 0]] * (11, 6)) + np.array([x, hang]), 4, 48, 3)
     sheet.rod([(632, -120), (632, 640)], 132, 66, 0, 0)
-    rows, columns = np.indices(sheet.grey.shape, dtype=np.float32, sparse=True)
-    glint = np.exp(-(((rows / sheet.scale - 290) / 230) ** 2)) / (1 + ((columns / sheet.scale - 632) / 11) ** 2)
+    rows, columns = (np.arange(length, dtype=np.float32) for length in sheet.grey.shape)
+    glint = np.exp(-(((rows[:, None] / sheet.scale - 290) / 230) ** 2)) / (
+        1 + ((columns / sheet.scale - 632) / 11) ** 2
+    )
     sheet.grey += 230 * glint.astype(np.float32)

@@ -44,9 +44,9 @@ def _side(drawn: Car, rng: np.random.Generator) -> None:
     for x in (190, 640, 1090):
         plate(picture, (x - 62, 44, x + 62, 236), shade(STEEL, 1.08), 5)
         line(picture, [(x, 46), (x, 235)], SHADOW, 3)
-        for left in (x - 50, x + 12):
-            _window(picture, (left, 66, left + 38, 150))
-            rounded(picture, (left - 9, 160, left + 47, 178), 0, livery)
+        for pane in (x - 50, x + 12):
+            _window(picture, (pane, 66, pane + 38, 150))
+            rounded(picture, (pane - 9, 160, pane + 47, 178), 0, livery)
         drawn.parts.append(("door", (x - 62, 44, x + 62, 236)))
         drawn.mounts += [(x + 92, 204), (x - 92, 40)]
     for x0, x1 in ((290, 408), (422, 540), (740, 858), (872, 990)):
