@@ -17,7 +17,7 @@ from webapp.scenarios.models import Camera
 from webapp.teaching.runs import add_labelled_set, start_teaching
 
 BOGIE_PICTURES = 50
-BOGIE_STEPS = 150
+BOGIE_STEPS = 120
 LABELLED_PICTURES = 40
 # camera -> its scenes, their view, and the training steps
 LABELLED: dict[str, tuple[ModuleType, str, int]] = {
@@ -26,7 +26,7 @@ LABELLED: dict[str, tuple[ModuleType, str, int]] = {
     "pantograph": (pantograph, "roof", 120),
     "fasteners-ballast": (fastener, "ballast", 120),
     "fasteners-slab": (fastener, "slab", 120),
-    "trough": (trough, "trough", 120),
+    "trough": (trough, "trough", 100),
 }
 
 

@@ -38,7 +38,7 @@ CAR_FAULTS = (
 )
 
 RUN_DAYS = (18, 1)
-RUN_METRES = 60
+RUN_METRES = 36
 
 
 @dataclass(frozen=True)
@@ -59,15 +59,15 @@ LINES = (
         (900, 1140),
         "ballast",
         (("Depot", "station", 900, 940), ("River bridge", "bridge", 990, 1050), ("Harbour", "station", 1100, 1140)),
-        975,
+        982,
         {
             6: ("missing", range(0, 1)),
-            19: ("broken", range(0, 2)),
-            31: ("missing", range(1, 2)),
-            32: ("displaced", range(1, 2)),
-            44: ("foreign object", range(1, 2)),
+            12: ("broken", range(0, 2)),
+            19: ("missing", range(1, 2)),
+            20: ("displaced", range(1, 2)),
+            27: ("foreign object", range(1, 2)),
         },
-        {5: ("damaged", range(0, 2)), 17: ("missing", range(1, 2))},
+        {5: ("damaged", range(0, 2)), 11: ("missing", range(1, 2))},
         ([(1.2, 1.5)], [(2.4, 2.8)]),
     ),
     DemoLine(
@@ -75,9 +75,9 @@ LINES = (
         (3880, 4120),
         "slab",
         (("Market", "station", 3880, 3930), ("East tunnel", "tunnel", 3950, 4060), ("Park", "station", 4080, 4120)),
-        3970,
-        {9: ("displaced", range(0, 2)), 23: ("foreign object", range(0, 1)), 38: ("broken", range(1, 2))},
-        {11: ("missing", range(0, 1)), 20: ("damaged", range(1, 2))},
+        3982,
+        {9: ("displaced", range(0, 2)), 16: ("foreign object", range(0, 1)), 24: ("broken", range(1, 2))},
+        {4: ("missing", range(0, 1)), 12: ("damaged", range(1, 2))},
         ([], [(0.8, 0.84)]),
     ),
 )
