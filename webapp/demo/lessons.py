@@ -17,16 +17,16 @@ from webapp.scenarios.models import Camera
 from webapp.teaching.runs import add_labelled_set, start_teaching
 
 BOGIE_PICTURES = 50
-BOGIE_STEPS = 120
+BOGIE_STEPS = 100
 LABELLED_PICTURES = 40
 # camera -> its scenes, their view, and the training steps
 LABELLED: dict[str, tuple[ModuleType, str, int]] = {
     "car-side-left": (exterior, "side", 200),
     "car-roof": (exterior, "roof", 200),
     "pantograph": (pantograph, "roof", 120),
-    "fasteners-ballast": (fastener, "ballast", 120),
-    "fasteners-slab": (fastener, "slab", 120),
-    "trough": (trough, "trough", 100),
+    "fasteners-ballast": (fastener, "ballast", 80),
+    "fasteners-slab": (fastener, "slab", 80),
+    "trough": (trough, "trough", 70),
 }
 
 
