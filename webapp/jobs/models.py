@@ -22,6 +22,8 @@ class Job(models.Model):
         FAILED = "failed", _("Failed")
         CANCELLED = "cancelled", _("Cancelled")
 
+    UNFINISHED = (State.WAITING, State.RUNNING)
+
     queue = models.CharField(max_length=8, choices=Queue, default=Queue.INSPECT)
     state = models.CharField(max_length=12, choices=State, default=State.WAITING)
     batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="jobs")

@@ -27,7 +27,7 @@ class Depth(TypedDict):
 
 
 def unfinished() -> QuerySet[Job]:
-    return Job.objects.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
+    return Job.objects.filter(state__in=Job.UNFINISHED)
 
 
 def depth(queue: str) -> Depth:

@@ -34,7 +34,7 @@ def uncounted() -> QuerySet[Batch]:
 
 def catch_up(most: int | None = None) -> None:
     """Counts the batches that have changed, newest first, except those that are still being inspected."""
-    busy = Job.objects.filter(batch=OuterRef("pk"), state__in=[Job.State.WAITING, Job.State.RUNNING])
+    busy = Job.objects.filter(batch=OuterRef("pk"), state__in=Job.UNFINISHED)
     sent = Q(completed_at__isnull=False) | Q(created_at__lt=timezone.now() - ABANDONED)
     for batch in uncounted().filter(sent, ~Exists(busy)).order_by("-pk")[:most]:
         count(batch)

@@ -70,7 +70,7 @@ class Errand(models.Model):
 
     @property
     def unfinished(self) -> bool:
-        return self.job.state in (Job.State.WAITING, Job.State.RUNNING)
+        return self.job.state in Job.UNFINISHED
 
 
 class Run(Errand):

@@ -25,7 +25,6 @@ from webapp.teaching.normal import choose_normal_batches
 from webapp.trail.models import record
 
 SETTINGS = ("method", "target_false_alarm_rate", "steps", "harmless", "options")
-UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
 MOST_SET_BYTES = 4 * 2**30
 MOST_MODEL_BYTES = 2 * 2**30
 
@@ -43,7 +42,7 @@ def last_settings(scenario: Scenario) -> dict[str, Any]:
 def start_teaching(scenario: Scenario, by: User, batches: Collection[int] | None = None, **settings: Any) -> Run:
     """Teaches from all that the scenario has. What is not given stays as it was last time."""
     Scenario.objects.select_for_update(no_key=True).get(pk=scenario.pk)
-    if scenario.runs.filter(job__state__in=UNFINISHED).exists():
+    if scenario.runs.filter(job__state__in=Job.UNFINISHED).exists():
         raise Refused(_("This scenario is being taught already. Wait for that to end, or cancel it."))
     if batches is not None:
         choose_normal_batches(scenario, batches, by)
@@ -60,7 +59,9 @@ def start_teaching(scenario: Scenario, by: User, batches: Collection[int] | None
 
 
 def cancel(run: Run, by: User) -> None:
-    if not Job.objects.filter(pk=run.job_id, state__in=UNFINISHED).update(state=Job.State.CANCELLED, finished_at=Now()):
+    if not Job.objects.filter(pk=run.job_id, state__in=Job.UNFINISHED).update(
+        state=Job.State.CANCELLED, finished_at=Now()
+    ):
         raise Refused(_("This teaching has ended already."))
     record(by, gettext_noop("Cancelled teaching"), run)
 
@@ -87,7 +88,7 @@ def add_candidate(scenario: Scenario, path: Path, by: User) -> ModelVersion:
 
 def compare(candidate: ModelVersion) -> None:
     active = Scenario.objects.get(pk=candidate.scenario_id).active_model
-    if active and active != candidate and not candidate.comparisons.filter(job__state__in=UNFINISHED).exists():
+    if active and active != candidate and not candidate.comparisons.filter(job__state__in=Job.UNFINISHED).exists():
         Comparison.objects.create(candidate=candidate, active=active, job=_queued())
 
 
