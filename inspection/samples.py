@@ -22,6 +22,7 @@ class Sample:
     labelled: bool = True  # False: nobody said what is in it, so it is never background
     whole_label: str = ""  # a class given to the whole picture, as MVTec-style folders do
     mask: Path | None = None  # a PNG mask, more exact than the regions traced from it
+    ignored: tuple[Outline, ...] = ()  # its camera's ignored zones, in which no finding will ever alarm
 
 
 @dataclass(frozen=True)

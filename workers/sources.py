@@ -64,6 +64,6 @@ class Fetcher(ExitStack):
         return Source(
             self.original(capture),
             references=tuple(self._reference(reference, capture) for reference in references),
-            ignored=capture.camera.ignored_outlines if capture.camera else (),
+            ignored=capture.ignored,
             span=(span[0], span[1]) if span else None,
         )

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from inspection.geometry import Box
+from inspection.geometry import Box, Outline
 from webapp.captures.reasons import Reason
 from webapp.fleet.models import Car, End, Side, Train
 from webapp.lines.models import Track
@@ -171,6 +171,11 @@ class Capture(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("triage:capture", args=[self.pk])
+
+    @property
+    def ignored(self) -> tuple[Outline, ...]:
+        """Its camera's ignored zones as they are now."""
+        return self.camera.ignored_outlines if self.camera else ()
 
     def along(self, box: Box, time: float | None) -> tuple[float, float] | None:
         """The metres along the line, low to high, that a region of this capture covers."""

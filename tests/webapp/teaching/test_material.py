@@ -7,6 +7,9 @@ from webapp.teaching.material import examples
 from webapp.teaching.runs import cancel, start_teaching
 from webapp.triage.models import Verdict
 from webapp.triage.verdicts import judge, report_miss
+from workers.datasets import dataset_for
+from workers.heartbeat import Heartbeat
+from workers.sources import Fetcher
 
 BOX = (100, 100, 180, 160)
 
@@ -92,3 +95,12 @@ def test_teaching_needs_material_and_runs_once_at_a_time():
     start_teaching(camera.scenario, by, [batch.pk])
     with pytest.raises(Refused, match="being taught already"):
         start_teaching(camera.scenario, by)
+
+
+def test_a_picture_is_taught_with_its_cameras_ignored_zones(tmp_path):
+    camera, batch = depot.camera(ignored=[[[0, 0], [90, 0], [90, 20]]]), depot.batch()
+    depot.inspected(batch, camera)
+    run = start_teaching(camera.scenario, depot.user(), [batch.pk])
+    with Fetcher(Heartbeat(run.job)) as files:
+        (sample,) = dataset_for(run, files, tmp_path).samples
+    assert sample.ignored == (((0, 0), (90, 0), (90, 20)),)
