@@ -1,8 +1,11 @@
 """A rule refuses by raising `Refused`; pages and the API both turn that into a message for the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -14,6 +17,15 @@ from inspection.errors import InputError
 
 class Refused(InputError):
     """The request is understood, but the depot's rules or present state do not allow it."""
+
+
+@contextmanager
+def refusal_shown(form: BaseForm, field: str | None = None) -> Iterator[None]:
+    """Puts the reason on the form, so that the page can be shown again with what was typed."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(field, str(error))
 
 
 def _status(error: InputError) -> int:

@@ -10,8 +10,12 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, cast
 
+from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+
+BUCKET_ERRORS = (BotoCoreError, ClientError)
+OUTAGES = (OSError, *BUCKET_ERRORS)
 
 
 class DurableStorage(FileSystemStorage):

@@ -124,9 +124,9 @@ def opened(demo: bool) -> Iterator[None]:
 
 @contextmanager
 def storage_errors() -> Iterator[None]:
-    from botocore.exceptions import BotoCoreError, ClientError
+    from webapp.storage import BUCKET_ERRORS
 
     try:
         yield
-    except (BotoCoreError, ClientError) as error:
+    except BUCKET_ERRORS as error:
         raise InputError(f"The bucket cannot be used: {error}") from error

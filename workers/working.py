@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 
 import psycopg2
-from botocore.exceptions import BotoCoreError, ClientError
 from django.db import Error, InterfaceError, OperationalError, connection
 
 from inspection.errors import InputError
+from webapp import storage
 from webapp.jobs import leases
 from webapp.jobs.models import Job, Queue
 from workers.heartbeat import Heartbeat
@@ -17,7 +17,6 @@ from workers.teaching import teach_job
 
 log = logging.getLogger(__name__)
 
-STORAGE_OUTAGES = (OSError, BotoCoreError, ClientError)
 HANDLERS: dict[str, Callable[[Job, Heartbeat], None]] = {Queue.INSPECT: inspect_job, Queue.TEACH: teach_job}
 
 
@@ -34,7 +33,7 @@ def _attempt(job: Job) -> None:
         log.warning("Job %s is no longer this worker's", job.pk)
     except Exception as error:
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, STORAGE_OUTAGES) or _database_is_away(error):
+        if isinstance(error, storage.OUTAGES) or _database_is_away(error):
             log.warning("Job %s waits out an outage: %s", job.pk, message)
             _patiently(lambda: leases.put_back(job, message))
         else:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import mixins, serializers, viewsets
@@ -10,6 +12,7 @@ from webapp.accounts.access import user_of
 from webapp.accounts.models import Role, Token, User
 from webapp.accounts.tokens import issue_token, revoke_token, tokens_managed_by
 from webapp.accounts.users import issue_password, save_user
+from webapp.saving import SavedByRule
 
 
 class UserSerializer(serializers.ModelSerializer):
@@ -19,20 +22,13 @@ class UserSerializer(serializers.ModelSerializer):
         read_only_fields = ["last_login"]
 
 
-class Users(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
+class Users(SavedByRule, mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     queryset = User.objects.all()
     serializer_class = UserSerializer
     read_role = Role.SUPERVISOR
 
-    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        serializer.instance = User()
-        self.perform_update(serializer)
-
-    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
-        assert isinstance(serializer.instance, User)
-        for field, value in serializer.validated_data.items():
-            setattr(serializer.instance, field, value)
-        save_user(serializer.instance, user_of(self.request))
+    def save(self, row: User, **rest: Any) -> None:
+        save_user(row, user_of(self.request))
 
     @extend_schema(request=None, responses=inline_serializer("Password", {"password": serializers.CharField()}))
     @action(detail=True, methods=["post"])

@@ -29,6 +29,11 @@ class User(AbstractUser):
         return self.has_role(Role.SUPERVISOR)
 
 
+def inspectors() -> models.QuerySet[User]:
+    """Those who can be given a batch or an alarm: active inspectors and supervisors."""
+    return User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
+
+
 class Token(models.Model):
     """An API token. Only its hash is kept."""
 

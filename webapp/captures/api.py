@@ -13,7 +13,8 @@ from webapp.captures import corrections, reviewing, serializers
 from webapp.captures.filters import BatchFilter, CaptureFilter
 from webapp.captures.models import Batch, Capture
 from webapp.captures.progress import progress_of
-from webapp.intake.uploading import Uploading, valid
+from webapp.intake.uploading import Uploading
+from webapp.layout.validation import validated
 
 ID = "[0-9]{1,18}"
 
@@ -45,14 +46,14 @@ class Batches(mixins.RetrieveModelMixin, Uploading):
     @extend_schema(request=serializers.AgainSerializer, responses=serializers.AgainSerializer)
     @action(["post"], detail=True, url_path="inspect-again")
     def inspect_again(self, request: Request, pk: str) -> Response:
-        said = valid(serializers.AgainSerializer, request)
+        said = validated(serializers.AgainSerializer, request.data)
         return Response(said | {"queued": reviewing.reinspect(self.get_object(), user_of(request), **said)})
 
     @extend_schema(request=serializers.CarCorrectionSerializer)
     @action(["post"], detail=True, url_path="consist")
     def add_car(self, request: Request, pk: str) -> Response:
         """Adds a car at the rear."""
-        batch, said = self.get_object(), valid(serializers.CarCorrectionSerializer, request)
+        batch, said = self.get_object(), validated(serializers.CarCorrectionSerializer, request.data)
         corrections.add_car(batch, user_of(request), said["number"], said["reversed"])
         return self._shown(batch)
 
@@ -60,7 +61,7 @@ class Batches(mixins.RetrieveModelMixin, Uploading):
     @action(["put"], detail=True, url_path="consist/(?P<position>[0-9]{1,4})")
     def correct_car(self, request: Request, pk: str, position: str) -> Response:
         """Corrects a car's number or facing. Its findings, alarms and defects follow."""
-        batch, said = self.get_object(), valid(serializers.CarCorrectionSerializer, request)
+        batch, said = self.get_object(), validated(serializers.CarCorrectionSerializer, request.data)
         corrections.correct_car(batch, int(position), user_of(request), said["number"], said["reversed"])
         return self._shown(batch)
 
@@ -78,7 +79,9 @@ class Batches(mixins.RetrieveModelMixin, Uploading):
     def cameras(self, request: Request, pk: str) -> Response:
         """For supervisors: sets which cameras the batch expects."""
         batch = self.get_object()
-        corrections.expect_cameras(batch, user_of(request), **valid(serializers.ExpectedCamerasSerializer, request))
+        corrections.expect_cameras(
+            batch, user_of(request), **validated(serializers.ExpectedCamerasSerializer, request.data)
+        )
         return self._shown(batch)
 
 
@@ -92,7 +95,7 @@ class Captures(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=serializers.CaptureCorrectionSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Corrects its camera, car or place. Its findings, alarms and defects follow."""
-        said = valid(serializers.CaptureCorrectionSerializer, request)
+        said = validated(serializers.CaptureCorrectionSerializer, request.data)
         corrections.correct_capture(self.get_object(), user_of(request), **said)
         return Response(self.get_serializer(self.get_object()).data)
 

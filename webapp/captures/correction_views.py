@@ -8,14 +8,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from inspection.errors import InputError
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures import corrections
 from webapp.captures.forms import CamerasForm, CaptureForm, CarForm
 from webapp.captures.models import Batch, Capture
 from webapp.layout.forms import posted
-from webapp.refusals import Refused
+from webapp.refusals import Refused, refusal_shown
 
 
 @needs(Role.VIEWER, to_change=Role.INSPECTOR)
@@ -65,11 +64,8 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
     capture = get_object_or_404(Capture, pk=pk)
     form = CaptureForm(capture, posted(request))
     if form.is_valid():
-        try:
+        with refusal_shown(form):
             corrections.correct_capture(capture, user_of(request), **form.told())
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(request, _("The capture is corrected. Its alarms and defects have followed it."))
             return redirect(capture)
     return render(request, "captures/correct.html", {"capture": capture, "form": form})

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from webapp.accounts.models import Role, User
+from webapp.accounts.models import inspectors
 from webapp.captures.models import Batch, Capture
 from webapp.fleet.models import End, Side
 from webapp.intake.facts import MOST_SHOTS
@@ -12,12 +12,7 @@ from webapp.scenarios.models import Camera
 
 
 class ReviewForm(forms.ModelForm):
-    owner = forms.ModelChoiceField(
-        User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username"),
-        label=_("Owner"),
-        required=False,
-        empty_label=_("Nobody"),
-    )
+    owner = forms.ModelChoiceField(inspectors(), label=_("Owner"), required=False, empty_label=_("Nobody"))
 
     class Meta:
         model = Batch

@@ -3,7 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from webapp.accounts.models import Role, User
+from webapp.accounts.models import inspectors
 from webapp.captures.models import Batch, BatchCar, Capture
 from webapp.captures.progress import progress_of
 from webapp.captures.runs import arcs_of, bad_stretches
@@ -52,26 +52,14 @@ class BadStretchSerializer(serializers.Serializer):
 
 class BatchSerializer(serializers.ModelSerializer):
     train = serializers.CharField(read_only=True, allow_null=True)
-    owner = serializers.SlugRelatedField(
-        slug_field="username",
-        queryset=User.objects.filter(is_active=True).exclude(role=Role.VIEWER),
-        allow_null=True,
-        required=False,
-    )
+    owner = serializers.SlugRelatedField(slug_field="username", queryset=inspectors(), allow_null=True, required=False)
     progress = serializers.SerializerMethodField()
 
     class Meta:
         model = Batch
         read_only_fields = [
-            "key",
-            "kind",
-            "state",
-            "track",
-            "start_m",
-            "end_m",
-            "taken_at",
-            "created_at",
-            "completed_at",
+            *("key", "kind", "state", "track", "start_m", "end_m"),
+            *("taken_at", "created_at", "completed_at"),
         ]
         fields = ["id", "name", "train", "due_at", "urgent", "owner", "progress", *read_only_fields]
 

@@ -18,7 +18,9 @@ from webapp.accounts.models import User
 from webapp.captures.geometry import OPPOSITE
 from webapp.captures.models import Batch
 from webapp.demo import story
-from webapp.intake.receiving import Placement, Terms, add_captures, complete, open_batch
+from webapp.intake.opening import Terms, open_batch
+from webapp.intake.placement import Placement
+from webapp.intake.receiving import add_captures, complete
 from webapp.lines.models import Track
 from webapp.scenarios.models import Camera
 

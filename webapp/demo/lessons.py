@@ -12,7 +12,8 @@ from inspection.scenes import Scene, bogie, exterior, fastener, pantograph, trou
 from inspection.scenes.export import write_scene
 from webapp.captures.models import Batch
 from webapp.demo.batches import Sender, Shot
-from webapp.intake.receiving import Placement, Terms
+from webapp.intake.opening import Terms
+from webapp.intake.placement import Placement
 from webapp.scenarios.models import Camera
 from webapp.teaching.runs import add_labelled_set, start_teaching
 

@@ -14,6 +14,8 @@ from webapp.fleet import changes
 from webapp.fleet.importing import import_fleet
 from webapp.fleet.models import Car, Train
 from webapp.intake.tables import ENCODINGS, MOST_BYTES
+from webapp.layout.validation import validated
+from webapp.saving import SavedByRule
 
 
 class CarSerializer(serializers.ModelSerializer):
@@ -45,11 +47,7 @@ class FleetListSerializer(serializers.Serializer):
     unchanged = serializers.IntegerField(read_only=True)
 
 
-class Stock(viewsets.ModelViewSet):
-    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        serializer.instance = self.get_queryset().model()
-        self.perform_update(serializer)
-
+class Stock(SavedByRule, viewsets.ModelViewSet):
     def perform_destroy(self, instance: Any) -> None:
         changes.remove(instance, user_of(self.request))
 
@@ -59,19 +57,15 @@ class Cars(Stock):
     serializer_class = CarSerializer
     filterset_fields = ["train", "type"]
 
-    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
-        assert isinstance(serializer.instance, Car)
-        for name, value in serializer.validated_data.items():
-            setattr(serializer.instance, name, value)
-        changes.save_car(serializer.instance, user_of(self.request))
+    def save(self, row: Car, **rest: Any) -> None:
+        changes.save_car(row, user_of(self.request))
 
     @extend_schema(request=FleetListSerializer, responses=FleetListSerializer)
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
     def fleet_list(self, request: Request) -> Response:
         """Adds and updates cars from a CSV or XLSX table. If any row is wrong, nothing is imported."""
-        asked = FleetListSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        file, encoding = asked.validated_data["file"], asked.validated_data.get("encoding", "")
+        asked = validated(FleetListSerializer, request.data)
+        file, encoding = asked["file"], asked.get("encoding", "")
         result = import_fleet(file.read(MOST_BYTES + 1), file.name, encoding, user_of(request))
         return Response(FleetListSerializer(result).data)
 
@@ -80,12 +74,8 @@ class Trains(Stock):
     queryset = Train.objects.prefetch_related(Prefetch("cars", Car.objects.order_by("position", "number")))
     serializer_class = TrainSerializer
 
-    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
-        train = serializer.instance
-        assert isinstance(train, Train)
-        train.number = serializer.validated_data.get("number", train.number)
-        changes.save_train(train, serializer.validated_data.get("cars"), user_of(self.request))
-        serializer.instance = self.get_queryset().get(pk=train.pk)
+    def save(self, row: Train, **rest: Any) -> None:
+        changes.save_train(row, rest.get("cars"), user_of(self.request))
 
 
 router = SimpleRouter()

@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from inspection.errors import InputError
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Batch
@@ -22,6 +21,7 @@ from webapp.intake.tables import ENCODINGS, MOST_BYTES
 from webapp.layout.forms import posted
 from webapp.layout.paging import page_of
 from webapp.maps.car_history import standings
+from webapp.refusals import refusal_shown
 
 TRAINS_A_PAGE = 15
 
@@ -74,11 +74,9 @@ def train(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     form = TrainForm(posted(request), instance=train, initial={"numbers": "\n".join(numbers)})
     if form.is_valid():
         listed = [number for number in re.split(r"[\n\t,;，、]", form.cleaned_data["numbers"]) if number.strip()]
-        try:
+        with refusal_shown(form):
             changes.save_train(train, listed, user_of(request))
             return redirect(train)
-        except InputError as error:
-            form.add_error(None, str(error))
     context = {"title": _("Change a train") if pk else _("Add a train"), "form": form, "back": reverse("fleet:trains")}
     return render(request, "fleet/form.html", context | {"remove": pk and reverse("fleet:train_remove", args=[pk])})
 
@@ -88,11 +86,9 @@ def car(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     car = get_object_or_404(Car, pk=pk) if pk else Car()
     form = CarForm(posted(request), instance=car)
     if form.is_valid():
-        try:
+        with refusal_shown(form, "number"):
             changes.save_car(car, user_of(request))
             return redirect(car)
-        except InputError as error:
-            form.add_error("number", str(error))
     context = {"title": _("Change a car") if pk else _("Add a car"), "form": form, "back": reverse("fleet:cars")}
     return render(request, "fleet/form.html", context | {"remove": pk and reverse("fleet:car_remove", args=[pk])})
 
@@ -109,11 +105,8 @@ def fleet_list(request: HttpRequest) -> HttpResponse:
     form = ImportForm(posted(request), request.FILES or None)
     if form.is_valid():
         file = form.cleaned_data["file"]
-        try:
+        with refusal_shown(form):
             result = import_fleet(file.read(MOST_BYTES + 1), file.name, form.cleaned_data["encoding"], user_of(request))
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             told = _("Cars added: %(added)d. Changed: %(changed)d. Already as listed: %(unchanged)d.")
             messages.success(request, told % vars(result))
             return redirect("fleet:cars")

@@ -2,7 +2,6 @@ from io import BytesIO
 from typing import Any
 
 from django.urls import re_path
-from django.utils.translation import gettext_noop
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import routers, views, viewsets
@@ -11,11 +10,12 @@ from rest_framework.response import Response
 
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
-from webapp.intake import transfers
+from webapp.intake import saved_patterns, transfers
 from webapp.intake.models import Pattern
 from webapp.intake.serializers import PatternSerializer, PieceSerializer, TransferSerializer
 from webapp.intake.uploading import as_no_room
-from webapp.trail.models import record
+from webapp.layout.validation import validated
+from webapp.saving import SavedByRule
 
 
 class Transfer(views.APIView):
@@ -37,30 +37,24 @@ class Transfer(views.APIView):
         responses=TransferSerializer,
     )
     def put(self, request: Request, key: str) -> Response:
-        where = PieceSerializer(data=request.query_params)
-        where.is_valid(raise_exception=True)
+        where = validated(PieceSerializer, request.query_params)
         piece: Any = request.stream
         length = int(request.META["CONTENT_LENGTH"]) if piece else 0
-        got = transfers.append(user_of(request), key, piece=piece or BytesIO(), length=length, **where.validated_data)
+        got = transfers.append(user_of(request), key, piece=piece or BytesIO(), length=length, **where)
         return Response({"received": got})
 
 
-class Patterns(viewsets.ModelViewSet):
+class Patterns(SavedByRule, viewsets.ModelViewSet):
     queryset = Pattern.objects.all()
     serializer_class = PatternSerializer
     lookup_value_regex = "[0-9]{1,18}"
     write_role = Role.INSPECTOR
 
-    def perform_create(self, serializer: Any) -> None:
-        pattern = serializer.save()
-        record(user_of(self.request), gettext_noop("Saved a pattern"), pattern, template=pattern.template)
-
-    def perform_update(self, serializer: Any) -> None:
-        self.perform_create(serializer)
+    def save(self, row: Pattern, **rest: Any) -> None:
+        saved_patterns.save_pattern(row, user_of(self.request))
 
     def perform_destroy(self, pattern: Pattern) -> None:
-        record(user_of(self.request), gettext_noop("Deleted a pattern"), pattern, template=pattern.template)
-        pattern.delete()
+        saved_patterns.delete_pattern(pattern, user_of(self.request))
 
 
 router = routers.SimpleRouter()

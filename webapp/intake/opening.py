@@ -55,13 +55,9 @@ class Terms:
 
     def digest(self) -> str:
         def flat(value: Any) -> Any:
-            return (
-                value.pk
-                if isinstance(value, Model)
-                else [*map(flat, value)]
-                if isinstance(value, list | tuple)
-                else str(value)
-            )
+            if isinstance(value, Model):
+                return value.pk
+            return [*map(flat, value)] if isinstance(value, list | tuple) else str(value)
 
         return hashlib.sha256(repr([flat(getattr(self, field.name)) for field in fields(self)]).encode()).hexdigest()
 

@@ -20,13 +20,10 @@ from webapp.intake.archives import DamagedEntry
 from webapp.intake.consists import Consist
 from webapp.intake.deliveries import Delivery
 from webapp.intake.names import namesake
-from webapp.intake.opening import Terms, open_batch
 from webapp.intake.placement import Placement, cameras_by_id, capture_fields
 from webapp.intake.planning import lay_out, placements_for, plan_of, set_stretch
 from webapp.scenarios.models import Camera
 from webapp.signoff.reopening import reopen
-
-__all__ = ["Placement", "Receipt", "Terms", "add_captures", "complete", "open_batch", "receive"]
 
 GAINED = gettext_noop("More files were sent after release.")
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from inspection.errors import InputError
-from webapp.accounts.models import Role, User
+from webapp.accounts.models import User, inspectors
 from webapp.captures.models import Batch
 from webapp.fleet.numbers import train_number
 from webapp.intake import limits, transfers
@@ -165,7 +165,7 @@ class OpenSerializer(MappingSerializer, FilesSerializer):
         return [_camera(name) for text in texts for name in text.split(",") if name.strip()]
 
     def validate_owner(self, name: str) -> User | None:
-        found = User.objects.filter(username=name, is_active=True).exclude(role=Role.VIEWER).first()
+        found = inspectors().filter(username=name).first()
         if name and not found:
             raise serializers.ValidationError(_("No inspector is called “%s”.") % name)
         return found

@@ -102,10 +102,14 @@ def plain(text: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def check_size(name: str, size: int, most: int = MOST_BYTES) -> None:
+    if size > most:
+        raise InputError(_("%(name)s is larger than %(most)d MB.") % {"name": name, "most": most >> 20})
+
+
 def read_table(content: bytes, name: str, columns: Columns, required: Collection[str], encoding: str = "") -> Table:
     """`columns` gives each column's other spellings. The header is the first row that has the `required` ones."""
-    if len(content) > MOST_BYTES:
-        raise InputError(_("%(name)s is larger than %(most)d MB.") % {"name": name, "most": MOST_BYTES >> 20})
+    check_size(name, len(content))
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(_("%s is an old or password-protected Excel file. Save it as .xlsx or .csv.") % name)
     spellings = {plain(word): key for key, words in columns.items() for word in (key, *words)}
@@ -214,11 +218,12 @@ def _worksheets(content: bytes, name: str) -> list[tuple[str, Iterator[list[str]
 
     try:
         unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        book = openpyxl.load_workbook(io.BytesIO(content), True, data_only=True) if unpacked <= MOST_UNPACKED else None
+        check_size(name, unpacked, MOST_UNPACKED)
+        book = openpyxl.load_workbook(io.BytesIO(content), True, data_only=True)
+    except InputError:
+        raise
     except Exception:
         raise damaged from None
-    if book is None:
-        raise InputError(_("%(name)s is larger than %(most)d MB.") % {"name": name, "most": MOST_UNPACKED >> 20})
     return [("", lines(sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 

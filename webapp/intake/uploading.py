@@ -15,7 +15,6 @@ from rest_framework.exceptions import APIException, PermissionDenied
 from rest_framework.parsers import FormParser, JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Token, User
@@ -27,6 +26,7 @@ from webapp.intake.multipart import FolderParser
 from webapp.intake.opening import Terms, draft, open_batch
 from webapp.intake.previews import preview
 from webapp.intake.troubles import problems_of
+from webapp.layout.validation import validated
 from webapp.storage import digest
 
 
@@ -38,12 +38,6 @@ def as_no_room(error: Exception) -> Exception:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return NoRoom(_("The server's disk is full. What was acknowledged is safe; send the rest when there is room."))
     return error
-
-
-def valid(kind: type[Serializer], request: Request, **context: Any) -> dict[str, Any]:
-    serializer = kind(data=request.data, context=context)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 @contextmanager
@@ -91,7 +85,7 @@ class Uploading(viewsets.GenericViewSet):
     @extend_schema(request=serializers.OpenSerializer, responses={201: serializers.ReceiptSerializer})
     def create(self, request: Request) -> Response:
         """Opens a batch. With files, it is the whole upload in one call."""
-        terms, sent = _split(valid(serializers.OpenSerializer, request))
+        terms, sent = _split(validated(serializers.OpenSerializer, request.data))
         has_files = bool(sent.get("files") or sent.get("transfers"))
         if sent["complete"] is None:
             sent["complete"] = has_files and "listing" not in sent
@@ -105,7 +99,7 @@ class Uploading(viewsets.GenericViewSet):
     @action(["post"], detail=True)
     def files(self, request: Request, pk: str) -> Response:
         """Adds files. They are stored, and queued for inspection, when this answers."""
-        return self._receive(self._own(self.get_object()), valid(serializers.FilesSerializer, request))
+        return self._receive(self._own(self.get_object()), validated(serializers.FilesSerializer, request.data))
 
     @extend_schema(request=None, responses=serializers.ReceiptSerializer)
     @action(["post"], detail=True)
@@ -117,7 +111,7 @@ class Uploading(viewsets.GenericViewSet):
     @action(["post"], detail=False)
     def preview(self, request: Request) -> Response:
         """How a new batch would be mapped. Send a `listing` in place of the pictures; nothing is kept."""
-        terms, sent = _split(valid(serializers.OpenSerializer, request))
+        terms, sent = _split(validated(serializers.OpenSerializer, request.data))
         with _delivery(user_of(request), sent) as delivery:
             return Response(serializers.PreviewSerializer(preview(draft(terms), delivery, {}, [])).data)
 
@@ -129,7 +123,7 @@ class Uploading(viewsets.GenericViewSet):
         plan = Plan.objects.filter(batch=batch).first() or Plan(batch=batch)
         sheets = {sheet.name: bytes(sheet.content) for sheet in batch.sheets.all()}
         held = list(batch.captures.values_list("name", flat=True))
-        with _delivery(user_of(request), valid(serializers.FilesSerializer, request)) as delivery:
+        with _delivery(user_of(request), validated(serializers.FilesSerializer, request.data)) as delivery:
             return Response(serializers.PreviewSerializer(preview(plan, delivery, sheets, held)).data)
 
     @extend_schema(request=serializers.RestateSerializer, responses=serializers.ReceiptSerializer)
@@ -137,7 +131,7 @@ class Uploading(viewsets.GenericViewSet):
     def remap(self, request: Request, pk: str) -> Response:
         """Changes what was said about the batch, or its manifest, and places its captures again."""
         batch = self.get_object()
-        said = valid(serializers.RestateSerializer, request, track=batch.track)
+        said = validated(serializers.RestateSerializer, request.data, track=batch.track)
         with _delivery(user_of(request), {"manifest": said.pop("manifest", ())}) as delivery:
             remapping.restate(batch, user_of(request), said, delivery.sheets)
         answer = vars(receiving.Receipt()) | {"id": batch.pk, "complete": bool(batch.completed_at)}
@@ -154,7 +148,7 @@ class Uploading(viewsets.GenericViewSet):
     @action(["post"], detail=True)
     def pair(self, request: Request, pk: str) -> Response:
         """Matches a capture to a manifest row that names no file."""
-        batch, said = self.get_object(), valid(serializers.PairSerializer, request)
+        batch, said = self.get_object(), validated(serializers.PairSerializer, request.data)
         remapping.pair(batch, user_of(request), get_object_or_404(batch.captures, pk=said["capture"]), said["path"])
         return Response(status=204)
 

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 from openpyxl.styles import Font
 
@@ -13,7 +12,7 @@ from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Batch
 from webapp.fleet.models import Train
-from webapp.intake import remapping, tables
+from webapp.intake import remapping, saved_patterns, tables
 from webapp.intake.forms import PairForm, PatternForm, RemapForm, UploadForm
 from webapp.intake.manifests import TEMPLATE
 from webapp.intake.models import Pattern, Sheet
@@ -23,7 +22,6 @@ from webapp.layout.forms import posted
 from webapp.layout.paging import page_of
 from webapp.refusals import Refused
 from webapp.scenarios.models import Camera
-from webapp.trail.models import record
 
 SHOWN = 100
 
@@ -67,10 +65,8 @@ def files(request: HttpRequest, pk: int) -> HttpResponse:
     form = RemapForm(batch, posted(request), request.FILES or None)
     if form.is_valid():
         sent = form.cleaned_data["manifest"]
-        if sent and sent.size > tables.MOST_BYTES:
-            raise Refused(
-                _("%(name)s is larger than %(most)d MB.") % {"name": sent.name, "most": tables.MOST_BYTES >> 20}
-            )
+        if sent:
+            tables.check_size(sent.name, sent.size)
         remapping.restate(batch, user_of(request), form.terms, {clean_name(sent.name): sent.read()} if sent else {})
         messages.success(request, _("The batch is mapped again."))
         return redirect("intake:files", pk)
@@ -116,8 +112,7 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse | FileResponse:
 def patterns(request: HttpRequest) -> HttpResponse:
     form = PatternForm(posted(request))
     if form.is_valid():
-        pattern = form.save()
-        record(user_of(request), gettext_noop("Saved a pattern"), pattern, template=pattern.template)
+        saved_patterns.save_pattern(form.instance, user_of(request))
         return redirect("intake:patterns")
     return render(request, "intake/patterns.html", {"form": form, "patterns": Pattern.objects.all()})
 
@@ -125,7 +120,5 @@ def patterns(request: HttpRequest) -> HttpResponse:
 @needs(Role.INSPECTOR)
 @require_POST
 def delete_pattern(request: HttpRequest, pk: int) -> HttpResponse:
-    pattern = get_object_or_404(Pattern, pk=pk)
-    record(user_of(request), gettext_noop("Deleted a pattern"), pattern, template=pattern.template)
-    pattern.delete()
+    saved_patterns.delete_pattern(get_object_or_404(Pattern, pk=pk), user_of(request))
     return redirect("intake:patterns")

@@ -39,7 +39,7 @@ def claimable(queue: str) -> QuerySet[Job]:
 def claim(queue: str, worker: str) -> Job | None:
     """The most urgent waiting job, now leased to this worker."""
     _unlock_if_frozen()
-    waiting = claimable(queue).order_by("-batch__urgent", "batch__due_at", "pk")
+    waiting = claimable(queue).order_by(*Job.URGENT_FIRST)
     job = waiting.select_for_update(skip_locked=True, of=["self"]).first()
     if job:
         job.state, job.worker, job.token, job.attempts = Job.State.RUNNING, worker, job.token + 1, job.attempts + 1

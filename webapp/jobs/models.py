@@ -23,6 +23,7 @@ class Job(models.Model):
         CANCELLED = "cancelled", _("Cancelled")
 
     UNFINISHED = (State.WAITING, State.RUNNING)
+    URGENT_FIRST = ("-batch__urgent", "batch__due_at", "pk")
 
     queue = models.CharField(max_length=8, choices=Queue, default=Queue.INSPECT)
     state = models.CharField(max_length=12, choices=State, default=State.WAITING)

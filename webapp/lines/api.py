@@ -8,9 +8,11 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from webapp.accounts.access import user_of
+from webapp.layout.validation import validated
 from webapp.lines import setup
 from webapp.lines.chainage import label, parse_place
 from webapp.lines.models import ChainageBreak, Line, Section, Track
+from webapp.saving import SavedByRule
 
 
 def _place(**options: Any) -> serializers.CharField:
@@ -70,58 +72,39 @@ class NetworkParts(mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.R
         setup.remove(instance, user_of(self.request))
 
 
-class EditableParts(mixins.UpdateModelMixin, NetworkParts):
-    def save(self, part: Any, places: dict[str, str]) -> None:
-        raise NotImplementedError
-
-    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        serializer.instance = self.get_queryset().model()
-        self.perform_update(serializer)
-
-    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
-        fields = dict(serializer.validated_data)
-        places = {name: fields.pop(name) for name in ("start", "end") if name in fields}
-        for name, value in fields.items():
-            setattr(serializer.instance, name, value)
-        self.save(serializer.instance, places)
-
-
-class Lines(EditableParts):
+class Lines(SavedByRule, mixins.UpdateModelMixin, NetworkParts):
     queryset = Line.objects.all()
     serializer_class = LineSerializer
 
-    def save(self, part: Line, places: dict[str, str]) -> None:
-        setup.save_line(part, **(setup.end_posts(part) if part.pk else {}) | places, by=user_of(self.request))
+    def save(self, row: Line, **places: Any) -> None:
+        setup.save_line(row, **(setup.end_posts(row) if row.pk else {}) | places, by=user_of(self.request))
 
     @extend_schema(parameters=[PlaceSerializer], responses=PlaceSerializer)
     @action(detail=True)
     def place(self, request: Request, pk: str) -> Response:
         """Turns a written place into continuous metres, through the line's chainage breaks."""
-        line, asked = self.get_object(), PlaceSerializer(data=request.query_params)
-        asked.is_valid(raise_exception=True)
-        metres = parse_place(line, asked.validated_data["place"])
+        line = self.get_object()
+        metres = parse_place(line, validated(PlaceSerializer, request.query_params)["place"])
         return Response({"place": label(line, metres), "metres": metres})
 
 
-class Tracks(EditableParts):
+class Tracks(SavedByRule, mixins.UpdateModelMixin, NetworkParts):
     queryset = Track.objects.all()
     serializer_class = TrackSerializer
     filterset_fields = ["line"]
 
-    def save(self, part: Track, places: dict[str, str]) -> None:
-        setup.save_track(part, user_of(self.request))
+    def save(self, row: Track, **places: Any) -> None:
+        setup.save_track(row, user_of(self.request))
 
 
-class Sections(EditableParts):
+class Sections(SavedByRule, mixins.UpdateModelMixin, NetworkParts):
     queryset = Section.objects.all()
     serializer_class = SectionSerializer
     filterset_fields = ["line"]
 
-    def save(self, part: Section, places: dict[str, str]) -> None:
-        kept = (
-            {"start": label(part.line, part.start_m), "end": label(part.line, part.end_m)} if part.pk else {"end": ""}
-        )
-        setup.save_section(part, **kept | places, by=user_of(self.request))
+    def save(self, row: Section, **places: Any) -> None:
+        kept = {"start": label(row.line, row.start_m), "end": label(row.line, row.end_m)} if row.pk else {"end": ""}
+        setup.save_section(row, **kept | places, by=user_of(self.request))
 
 
 class ChainageBreaks(NetworkParts):

@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from inspection.errors import InputError
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.defects.models import Defect
@@ -20,6 +19,7 @@ from webapp.lines import setup
 from webapp.lines.chainage import label
 from webapp.lines.models import ChainageBreak, Line, Section, Track
 from webapp.lines.posts import break_posts
+from webapp.refusals import refusal_shown
 from webapp.triage.models import Alarm
 
 EXAMPLE = gettext_lazy("Such as K12+300, or 7 mi 51 ch.")
@@ -84,11 +84,9 @@ def _form_page(
     back = reverse("lines:line", args=[line.pk]) if line.pk else reverse("lines:lines")
     if form.is_valid():
         places = {name: form.cleaned_data[name] for name in ("start", "end", "back", "ahead") if name in form.fields}
-        try:
+        with refusal_shown(form):
             save(**places, by=user_of(request))
             return redirect("lines:line", line.pk)
-        except InputError as error:
-            form.add_error(None, str(error))
     return render(request, "layout/form_page.html", {"form": form, "title": title, "intro": intro, "back": back})
 
 

@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.jobs.models import Job
+from webapp.layout.validation import validated
 from webapp.operations import backlog, metrics, retention
 from webapp.operations.models import Retention
 
@@ -55,9 +56,7 @@ class RetentionView(APIView):
         return Response({"days": retention.days_kept()})
 
     def put(self, request: Request) -> Response:
-        given = RetentionSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        retention.set_days(given.validated_data["days"], user_of(request))
+        retention.set_days(validated(RetentionSerializer, request.data)["days"], user_of(request))
         return self.get(request)
 
 

@@ -6,7 +6,6 @@ from datetime import timedelta
 from pathlib import Path
 
 import redis
-from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import Error, connection
@@ -17,6 +16,7 @@ from django_stubs_ext import StrOrPromise
 
 from webapp.jobs.models import Queue, Worker
 from webapp.operations.models import Pulse
+from webapp.storage import OUTAGES
 
 QUIET_AFTER = timedelta(seconds=45)
 LEAST_FREE_BYTES = 2**30
@@ -61,7 +61,7 @@ def storage_has_room() -> bool:
         if (free := free_bytes()) is not None:
             return free >= LEAST_FREE_BYTES
         default_storage.listdir("models")
-    except (OSError, BotoCoreError, ClientError):
+    except OUTAGES:
         return False
     return True
 

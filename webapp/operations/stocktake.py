@@ -1,17 +1,15 @@
 """Compares the stored files with the database."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from io import BufferedIOBase
 from pathlib import PurePosixPath
-from typing import cast
 
 from django.core.files.storage import Storage
 
 from webapp.captures.models import Original
 from webapp.scenarios.models import ModelVersion
+from webapp.storage import digest
 from webapp.teaching.models import LabelledSet
 
 _NAMED_BY_CONTENT = re.compile(r"[a-z_-]+/([0-9a-f]{2})/\1[0-9a-f]{62}")
@@ -45,7 +43,7 @@ def needed_files() -> Iterator[str]:
 
 def intact(storage: Storage, name: str) -> bool:
     with storage.open(name) as stored:
-        return hashlib.file_digest(cast(BufferedIOBase, stored), "sha256").hexdigest() == PurePosixPath(name).name
+        return digest(stored) == PurePosixPath(name).name
 
 
 def missing(storage: Storage) -> list[Fault]:

@@ -13,6 +13,7 @@ from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Capture, Original, Status
 from webapp.jobs.models import Job, Queue, Worker
+from webapp.layout.forms import posted
 from webapp.layout.paging import page_of
 from webapp.operations import backlog, health, retention
 from webapp.operations.models import Retention
@@ -46,9 +47,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "parts": health.parts(),
         "depths": [(queue.label, backlog.depth(queue)) for queue in Queue],
         "waiting": Capture.objects.filter(status=Status.WAITING).count(),
-        "jobs": backlog.unfinished()
-        .select_related("batch")
-        .order_by("state", "-batch__urgent", "batch__due_at", "pk")[:10],
+        "jobs": backlog.unfinished().select_related("batch").order_by("state", *Job.URGENT_FIRST)[:10],
         "page": failed,
         "failures": [(job, by_inspection.get(job.inspections[0]) if job.inspections else None) for job in failed],
         "workers": [(worker, worker in live) for worker in Worker.objects.order_by("name")],
@@ -73,7 +72,7 @@ class RetentionForm(forms.ModelForm):
 @needs(Role.SUPERVISOR)
 def storage(request: HttpRequest) -> HttpResponse:
     """A new period is shown with what it would remove, and takes effect only when confirmed."""
-    form = RetentionForm(request.POST if request.method == "POST" else None, initial={"days": retention.days_kept()})
+    form = RetentionForm(posted(request), initial={"days": retention.days_kept()})
     preview = None
     if form.is_valid():
         days = form.cleaned_data["days"]

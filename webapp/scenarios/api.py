@@ -1,8 +1,11 @@
+from typing import Any
+
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.routers import SimpleRouter
 
 from webapp.accounts.access import user_of
 from webapp.layout.fields import FiniteFloat, points_field
+from webapp.saving import SavedByRule
 from webapp.scenarios.models import Camera, Scenario
 from webapp.scenarios.setup import add_scenario, save_camera
 
@@ -44,20 +47,13 @@ class CameraSerializer(serializers.ModelSerializer):
         return scenario
 
 
-class Cameras(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
+class Cameras(SavedByRule, mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     queryset = Camera.objects.all()
     serializer_class = CameraSerializer
     filterset_fields = ["scenario", "name"]
 
-    def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        serializer.instance = Camera()
-        self.perform_update(serializer)
-
-    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
-        assert isinstance(serializer.instance, Camera)
-        for field, value in serializer.validated_data.items():
-            setattr(serializer.instance, field, value)
-        save_camera(serializer.instance, user_of(self.request))
+    def save(self, row: Camera, **rest: Any) -> None:
+        save_camera(row, user_of(self.request))
 
 
 router = SimpleRouter()

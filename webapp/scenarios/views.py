@@ -2,7 +2,7 @@ from typing import Any, cast
 
 from django import forms
 from django.core.files.storage import default_storage
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -36,15 +36,17 @@ class CameraForm(forms.ModelForm):
             del self.fields[name]
 
 
-def _latest_picture(**match: Any) -> Subquery:
-    readable = Capture.objects.filter(original__width__isnull=False, original__removed_at=None, **match)
-    return Subquery(readable.order_by("-pk").values("pk")[:1])
+def _pictured_cameras() -> QuerySet[Any]:
+    """Each with the id of its latest readable capture, as `picture`."""
+    readable = Capture.objects.filter(camera=OuterRef("pk"), original__width__isnull=False, original__removed_at=None)
+    return Camera.objects.annotate(picture=Subquery(readable.order_by("-pk").values("pk")[:1]))
 
 
 @needs(Role.VIEWER)
 def scenarios(request: HttpRequest) -> HttpResponse:
-    cameras = Camera.objects.annotate(picture=_latest_picture(camera=OuterRef("pk")))
-    pictures = dict(cameras.exclude(last_seen=None).order_by("last_seen").values_list("scenario", "picture"))
+    pictures = dict(
+        _pictured_cameras().exclude(last_seen=None).order_by("last_seen").values_list("scenario", "picture")
+    )
     rows = Scenario.objects.select_related("active_model__threshold").defer("active_model__card_data")
     cards = [(scenario, pictures.get(scenario.pk)) for scenario in rows.prefetch_related("cameras")]
     return render(request, "scenarios/scenarios.html", {"cards": cards})
@@ -69,7 +71,7 @@ def scenario(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_object_or_404(Scenario, pk=pk)
     context = {
         "scenario": shown,
-        "cameras": shown.cameras.annotate(picture=_latest_picture(camera=OuterRef("pk"))),
+        "cameras": _pictured_cameras().filter(scenario=shown),
         "versions": shown.versions.select_related("threshold", "created_by").order_by("-number"),
     }
     return render(request, "scenarios/scenario.html", context)
@@ -91,8 +93,8 @@ def camera(request: HttpRequest, scenario: int, pk: int | None = None) -> HttpRe
 
 @needs(Role.SUPERVISOR)
 def zones(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Camera.objects.annotate(picture=_latest_picture(camera=OuterRef("pk"))), pk=pk)
-    capture = Capture.objects.filter(pk=vars(shown)["picture"]).select_related("original").first()
+    shown = get_object_or_404(_pictured_cameras(), pk=pk)
+    capture = Capture.objects.filter(pk=shown.picture).select_related("original").first()
     shapes = [{"label": "", "points": outline} for outline in shown.ignored]
     return render(request, "scenarios/zones.html", {"camera": shown, "capture": capture, "shapes": shapes})
 

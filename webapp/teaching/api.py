@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Capture
+from webapp.layout.validation import validated
 from webapp.scenarios.models import ModelVersion, Scenario
 from webapp.scenarios.views import model_file
 from webapp.teaching import labelling, runs, serializers
@@ -57,8 +58,7 @@ class Models(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"])
     def promote(self, request: Request, pk: str) -> Response:
         """Makes it the scenario's active model; this is also how to roll back."""
-        (asked := serializers.PromotionSerializer(data=request.data)).is_valid(raise_exception=True)
-        runs.promote(self.get_object(), user_of(request), asked.validated_data["reason"])
+        runs.promote(self.get_object(), user_of(request), **validated(serializers.PromotionSerializer, request.data))
         return self.retrieve(request)
 
     @extend_schema(request=None)
@@ -85,8 +85,8 @@ class LabelledSets(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=serializers.SetUseSerializer)
     @action(detail=True, methods=["post"])
     def use(self, request: Request, pk: str) -> Response:
-        (asked := serializers.SetUseSerializer(data=request.data)).is_valid(raise_exception=True)
-        runs.use_labelled_set(self.get_object(), asked.validated_data["in_use"], user_of(request))
+        in_use = validated(serializers.SetUseSerializer, request.data)["in_use"]
+        runs.use_labelled_set(self.get_object(), in_use, user_of(request))
         return self.retrieve(request)
 
 
@@ -100,8 +100,7 @@ class Labels(APIView):
 
     def put(self, request: Request, pk: int) -> Response:
         capture = get_object_or_404(Capture, pk=pk)
-        (asked := self.serializer_class(data=request.data)).is_valid(raise_exception=True)
-        labelling.save_labels(capture, asked.validated_data["shapes"], user_of(request))
+        labelling.save_labels(capture, validated(self.serializer_class, request.data)["shapes"], user_of(request))
         return self.get(request, pk)
 
 

@@ -29,7 +29,7 @@ class TeachForm(forms.Form):
         help_text=_("Leave empty for the method's own schedule."),
     )
     options = forms.RegexField(
-        r"^(\w+=[\w.-]+\s*)*$",
+        r"^\w+=[\w.-]+(\s+\w+=[\w.-]+)*$",
         label=_("Method switches"),
         required=False,
         strip=True,

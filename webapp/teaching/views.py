@@ -4,11 +4,13 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
 from inspection.calibration import pictures_needed
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Capture
+from webapp.captures.reasons import Reason
 from webapp.layout.forms import posted
 from webapp.layout.paging import page_of
 from webapp.scenarios.models import ModelVersion, Scenario
@@ -72,7 +74,7 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
         runs.cancel(shown, user_of(request))
         return redirect(shown)
     if shown.version and "HX-Request" in request.headers:
-        return HttpResponse(headers={"HX-Redirect": shown.version.get_absolute_url()})
+        return HttpResponseClientRedirect(shown.version.get_absolute_url())
     if shown.version:
         return redirect(shown.version)
     return render(
@@ -103,12 +105,14 @@ def version(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, _("%(model)s now inspects new captures.") % {"model": shown})
         return redirect(shown)
     taught = Run.objects.filter(version=shown).first()
-    calibration = shown.card.calibration
+    calibration, reasons = shown.card.calibration, dict(Reason.choices)
+    left_out = shown.card.trained_on.get("left_out_files", {})
     context = {
         "version": shown,
         "scenario": shown.scenario,
         "card": shown.card,
         "classes": [(name, fault, taught and taught.classes.get(name)) for name, fault in shown.card.labels.items()],
+        "left_out": [(name, reasons.get(reason, reason)) for name, reason in left_out.items()],
         "target_percent": 100 * calibration.target_false_alarm_rate,
         "pictures_needed": pictures_needed(calibration.target_false_alarm_rate),
         "comparison": runs.latest_comparison(shown),

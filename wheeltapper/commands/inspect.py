@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> int:
     from inspection import scoring
     from inspection.frames import Source
     from inspection.model import Model
-    from wheeltapper.findings_report import Annotator, Report
+    from wheeltapper.annotating import Annotator
+    from wheeltapper.findings_report import Report
 
     model = Model.load(args.model)
     report = Report(card, args.json)

@@ -1,0 +1,25 @@
+import pytest
+
+from tests import depot
+from webapp.teaching.forms import TeachForm
+
+
+@pytest.mark.parametrize(
+    ("typed", "options"),
+    [
+        ("", {}),
+        (" size=192  attention=cbam", {"size": "192", "attention": "cbam"}),
+        ("a=bc=d", None),
+        ("a=bbb" * 39 + "!", None),
+    ],
+)
+def test_method_switches_are_read_or_refused(typed, options):
+    form = TeachForm({"false_alarm_percent": 2, "method": "default", "options": typed})
+    assert (form.settings()["options"] if form.is_valid() else None) == options
+
+
+def test_a_models_page_says_in_words_why_a_picture_was_left_out(viewer):
+    version = depot.taught(depot.camera())
+    version.card_data["trained_on"] = {"left_out_files": {"7.jpg": "truncated"}}
+    version.save()
+    assert "The file is cut short" in viewer.get(version.get_absolute_url()).text
