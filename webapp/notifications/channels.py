@@ -6,13 +6,15 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator, validate_email
 from django.db import transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from inspection.errors import InputError
 from webapp.accounts.models import User
 from webapp.notifications.models import Channel, Event, Message
 from webapp.refusals import Refused
 from webapp.trail.models import record
+
+NO_MAIL_SERVER = gettext_lazy("No mail server is set. Set WHEELTAPPER_EMAIL_URL and start Wheeltapper again.")
 
 
 class _AnyHost(URLValidator):
@@ -30,7 +32,7 @@ def _medium(address: str) -> Channel.Medium:
     except (ValidationError, ValueError):
         raise InputError(_("Give one email address, or a URL that starts with http:// or https://.")) from None
     if not is_url and not settings.EMAIL_HOST:
-        raise Refused(_("No mail server is set. Set WHEELTAPPER_EMAIL_URL and start Wheeltapper again."))
+        raise Refused(NO_MAIL_SERVER)
     return Channel.Medium.WEBHOOK if is_url else Channel.Medium.EMAIL
 
 

@@ -18,6 +18,7 @@ def new_secret() -> str:
 class Event(models.TextChoices):
     CRITICAL = "alarm.critical", _("Critical alarms")
     OVERDUE = "alarm.overdue", _("Overdue alarms")
+    REOPENED = "batch.reopened", _("Reopened")
     TEST = "test", _("Test")
 
 
@@ -51,14 +52,15 @@ class Channel(models.Model):
 
 
 class Message(models.Model):
-    """One email or request, about one batch's alarms, with how its delivery stands."""
+    """One email or request, to a channel or to the signer of a reopened batch, with how its delivery stands."""
 
     class Progress(models.TextChoices):
         WAITING = "waiting", _("Waiting")
         SENT = "sent", _("Sent")
         FAILED = "failed", _("Given up")
 
-    channel = models.ForeignKey(Channel, models.CASCADE, related_name="messages")
+    channel = models.ForeignKey(Channel, models.CASCADE, null=True, related_name="messages")
+    reopening = models.OneToOneField("signoff.SignOff", models.CASCADE, null=True, related_name="message")
     key = models.UUIDField(default=uuid.uuid4)  # the same on every attempt, so that a receiver can drop repeats
     event = models.CharField(max_length=16, choices=Event)
     content = models.JSONField()
@@ -71,9 +73,20 @@ class Message(models.Model):
     class Meta:
         # Sending: the few that are due.
         indexes = [models.Index(fields=["next_attempt_at"], condition=Q(progress="waiting"), name="messages_due")]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(channel__isnull=True) ^ Q(reopening__isnull=True), name="message_has_one_recipient"
+            )
+        ]
 
     def __str__(self) -> str:
-        return f"{self.event} to {self.channel}"
+        return f"{self.event} to {self.recipient}"
+
+    @property
+    def recipient(self) -> Channel:
+        """A signer's is made from their account, and is not saved."""
+        signer = self.reopening.tell if self.reopening else None
+        return self.channel or Channel(medium=Channel.Medium.EMAIL, address=signer.email if signer else "")
 
 
 class Mention(models.Model):

@@ -13,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from webapp.notifications.channels import NO_MAIL_SERVER
 from webapp.notifications.models import Channel, Message
 from webapp.scenarios.labels import label_name
 
@@ -27,10 +28,10 @@ class Undelivered(Exception):
 
 def send_due() -> None:
     """A channel that fails is left until the next round, so one dead server does not delay the others for long."""
-    failing: set[int] = set()
+    failing: set[int | None] = set()
     while message := _claim(failing):
         try:
-            (_email if message.channel.medium == Channel.Medium.EMAIL else _post)(message)
+            (_email if message.recipient.medium == Channel.Medium.EMAIL else _post)(message)
         except Undelivered as error:
             failing.add(message.channel_id)
             given_up = message.attempts > len(RETRY_AFTER)
@@ -41,10 +42,10 @@ def send_due() -> None:
 
 
 @transaction.atomic
-def _claim(failing: set[int]) -> Message | None:
+def _claim(failing: set[int | None]) -> Message | None:
     """The next attempt is booked before this one starts, so a sender that dies loses nothing."""
     due = Message.objects.filter(progress=Message.Progress.WAITING, next_attempt_at__lte=timezone.now())
-    due = due.filter(channel__active=True).exclude(channel__in=failing).select_related("channel")
+    due = due.exclude(channel__active=False).exclude(channel__in=failing).select_related("channel")
     if message := due.select_for_update(skip_locked=True, of=["self"]).order_by("attempts", "pk").first():
         message.next_attempt_at = timezone.now() + RETRY_AFTER[min(message.attempts, len(RETRY_AFTER) - 1)]
         message.attempts += 1
@@ -66,12 +67,12 @@ def _post(message: Message) -> None:
         "User-Agent": "Wheeltapper",
         "webhook-id": key,
         "webhook-timestamp": str(now),
-        "webhook-signature": signature(message.channel.secret, key, now, body.encode()),
+        "webhook-signature": signature(message.recipient.secret, key, now, body.encode()),
     }
     try:
         # No redirect is followed and no answer is read, so a receiver can neither steer nor feed this server.
         with requests.post(
-            message.channel.address, body, headers=headers, timeout=TIMEOUT, allow_redirects=False, stream=True
+            message.recipient.address, body, headers=headers, timeout=TIMEOUT, allow_redirects=False, stream=True
         ) as response:
             status = response.status_code
     except requests.exceptions.SSLError as error:
@@ -87,7 +88,7 @@ def _post(message: Message) -> None:
 
 def _email(message: Message) -> None:
     if not settings.EMAIL_HOST:
-        raise Undelivered(_("No mail server is set. Set WHEELTAPPER_EMAIL_URL and start Wheeltapper again."))
+        raise Undelivered(NO_MAIL_SERVER)
     content = message.content
     alarms = [f"A{a['id']} · {label_name(a['class'])} · {a['place']}\n{a['url']}" for a in content.get("alarms", [])]
     if more := len(content.get("alarm_ids", [])) - len(alarms):
@@ -95,7 +96,7 @@ def _email(message: Message) -> None:
     mail = EmailMessage(
         subject=" ".join(content["summary"].split()),
         body="\n\n".join([f"{content['summary']}\n{content['url']}", *alarms]),
-        to=[message.channel.address],
+        to=[message.recipient.address],
         headers={"Message-ID": f"<{message.key}@wheeltapper>", "Auto-Submitted": "auto-generated"},
     )
     try:

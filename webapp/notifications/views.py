@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from inspection.errors import InputError
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.layout.forms import posted
 from webapp.notifications import channels as rules
 from webapp.notifications.models import Channel, Message
+from webapp.refusals import refusal_shown
 
 
 class ChannelForm(forms.ModelForm):
@@ -26,15 +26,12 @@ class ChannelForm(forms.ModelForm):
 def channels(request: HttpRequest) -> HttpResponse:
     form = ChannelForm(posted(request))
     if form.is_valid():
-        try:
+        with refusal_shown(form, "address"):
             rules.add_channel(user_of(request), **form.cleaned_data)
-        except InputError as error:
-            form.add_error("address", str(error))
-        else:
             messages.success(request, _("Added. Send a test to see that it arrives."))
             return redirect("notifications:channels")
     context = {"form": form, "channels": Channel.objects.all(), "mail_server": settings.EMAIL_HOST}
-    context["sent"] = Message.objects.select_related("channel").order_by("-pk")[:30]
+    context["sent"] = Message.objects.select_related("channel", "reopening__tell").order_by("-pk")[:30]
     return render(
         request,
         "notifications/sent.html" if "HX-Request" in request.headers else "notifications/channels.html",

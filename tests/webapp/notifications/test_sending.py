@@ -134,6 +134,22 @@ def test_overdue_alarms_go_by_email_and_a_name_cannot_add_a_header(inbox):
     assert "Car 0101" in mail.get_content() and alarm.get_absolute_url() in mail.get_content()
 
 
+def test_whoever_released_a_batch_gets_one_mail_when_it_reopens(inbox, supervisor):
+    signer, without_address = depot.user("inspector"), depot.user()
+    signer.email = "inspector@depot.example"
+    signer.save()
+    for by in (without_address, signer):
+        batch = depot.batch(cars=["0101"], state="released")
+        batch.signoffs.create(decision="released", by=by)
+        alarms.on_car(batch=batch)
+    sweep()
+    sweep()
+    (mail,) = inbox
+    assert mail["To"] == signer.email and "An alarm was raised after release." in mail["Subject"]
+    assert batch.get_absolute_url() in mail.get_content()
+    assert signer.email in supervisor.get("/notifications/").text
+
+
 def test_only_supervisors_set_channels_and_bad_addresses_are_named(supervisor, inspector, receiver):
     url = "/api/v1/notification-channels/"
     assert [inspector.get(url).status_code, inspector.get("/notifications/").status_code] == [403, 403]
