@@ -11,8 +11,8 @@ def web(bind: str) -> list[str]:
     return [sys.executable, "-P", "-m", "gunicorn", *options, "webapp.wsgi"]
 
 
-def worker(queue: str) -> list[str]:
-    options = [f"--queues={queue}", f"--hostname={queue}@%h", "--concurrency=1", "--loglevel=INFO"]
+def worker(queue: str, name: str = "") -> list[str]:
+    options = [f"--queues={queue}", f"--hostname={name or queue}@%h", "--concurrency=1", "--loglevel=INFO"]
     # Workers learn everything from the database, so they need not talk to one another.
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     return [sys.executable, "-P", "-m", "celery", "--quiet", "--app=workers.app", "worker", *options]

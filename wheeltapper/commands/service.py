@@ -10,6 +10,7 @@ from wheeltapper import home, services
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("part", choices=["web", *services.QUEUES, "sweep"], help="inspect and teach are the workers")
     parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT", help="where the web server listens")
+    parser.add_argument("--name", help="tells this worker from others on its host (default: its part and its GPU)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -19,6 +20,10 @@ def run(args: argparse.Namespace) -> int:
     if args.part == "web":
         home.migrate()
         command = services.web(args.bind)
+    elif args.part == "sweep":
+        command = services.sweep()
     else:
-        command = services.sweep() if args.part == "sweep" else services.worker(args.part)
+        # Workers that shared a name would hide each other's silence.
+        gpu = os.environ.get("CUDA_VISIBLE_DEVICES")
+        command = services.worker(args.part, args.name or (f"{args.part}-gpu{gpu}" if gpu else ""))
     os.execv(command[0], command)
