@@ -1,9 +1,8 @@
 FROM python:3.11-slim-trixie
 
 # pg_dump and pg_restore, for backups. They must be at least as new as the server in docker-compose.yml.
-# The font is for Chinese text in PDF reports.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends postgresql-client fonts-noto-cjk \
+    && apt-get install --yes --no-install-recommends postgresql-client \
     && rm -rf /var/lib/apt/lists/*
 
 # PyTorch has its own layer: it is most of the image and seldom changes. The same build serves CPU and CUDA.

@@ -18,7 +18,6 @@ class Program:
     executables: tuple[str, ...]
     system_packages: dict[str, str]
     conda_package: str | None
-    files: str = ""  # under /usr/share, for a package that has no executable
 
 
 PROGRAMS = {
@@ -41,13 +40,6 @@ PROGRAMS = {
         None,
     ),
     "poppler": Program("Poppler", ("pdftotext",), {"apt-get": "poppler-utils", "dnf": "poppler-utils"}, None),
-    "font": Program(
-        "A Chinese font for PDF reports",
-        (),
-        {"apt-get": "fonts-noto-cjk", "dnf": "google-noto-sans-cjk-fonts"},
-        None,
-        files="fonts/**/NotoSansCJK*",
-    ),
 }
 
 
@@ -58,8 +50,6 @@ def postgres_folders() -> list[Path]:
 
 
 def candidates(name: str) -> list[Path]:
-    if pattern := PROGRAMS[name].files:
-        return list(Path("/usr/share").glob(pattern))
     folders = [CONDA_PREFIX / "bin", *postgres_folders(), *map(Path, os.get_exec_path())]
     found = (shutil.which(executable, path=folder) for folder in folders for executable in PROGRAMS[name].executables)
     return [Path(path) for path in found if path]

@@ -1,7 +1,6 @@
 """Reports as PDF. The template is fixed and reads everything as JSON, so no text can become markup."""
 
 import json
-import re
 import shutil
 import tempfile
 from dataclasses import asdict
@@ -17,18 +16,15 @@ from django.utils.translation import gettext as _
 from inspection.geometry import Box
 from inspection.images import Unreadable
 from webapp.pictures.rendering import render
-from webapp.refusals import Refused
 from webapp.reports.document import Photo, Report, shown
 
 PHOTO_SIDE = 560
-CHINESE_FONTS = ["Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "WenQuanYi Micro Hei"]
-FONTS = [*CHINESE_FONTS, "DejaVu Sans"]
-_HAN = re.compile("[\u4e00-\u9fff]")
+FONTS = ["Noto Sans CJK SC", "DejaVu Sans"]
 
 
 @cache
 def _fonts() -> typst.Fonts:
-    return typst.Fonts()
+    return typst.Fonts(font_paths=[Path(__file__).with_name("fonts")])
 
 
 def pdf(report: Report) -> bytes:
@@ -36,10 +32,6 @@ def pdf(report: Report) -> bytes:
         folder = Path(name)
         photos = [_photo(photo, folder / f"{index}.jpg") for index, photo in enumerate(report.photos)]
         content = json.dumps(_content(report) | {"photos": photos, "fonts": FONTS}, ensure_ascii=False)
-        if _HAN.search(content) and not set(CHINESE_FONTS) & set(_fonts().families()):
-            raise Refused(
-                _("This report has Chinese text. Install the Noto Sans CJK font (fonts-noto-cjk) and restart.")
-            )
         (folder / "report.json").write_text(content, encoding="utf-8")
         template = shutil.copy(Path(__file__).with_name("report.typ"), folder)
         return cast(bytes, typst.compile(str(template), root=name, font_paths=_fonts()))

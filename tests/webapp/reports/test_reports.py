@@ -4,7 +4,6 @@ import subprocess
 from datetime import datetime, time, timedelta
 
 import pytest
-import typst
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -12,9 +11,9 @@ from django.utils import timezone
 from openpyxl import load_workbook
 
 from tests import alarms, depot, reviewed
+from webapp.home.shifts import shift_at
 from webapp.rates.counting import catch_up
 from webapp.reports import spreadsheets
-from webapp.reports.handover import shift_at
 
 NAME = '=1+1 #read("report.json") *转向架* <b>'
 
@@ -72,11 +71,6 @@ def test_the_pdf_has_pictures_and_shows_names_as_typed(viewer, batch):
 def test_a_pdf_is_still_made_when_a_picture_is_gone(viewer, batch):
     default_storage.delete(batch.alarms.get().capture.original.file_name)
     assert "no longer kept" in poppler(content(viewer, "/reports/handover/?as=pdf"), "pdftotext", "-", "-")
-
-
-def test_chinese_text_without_a_font_is_refused_rather_than_garbled(viewer, batch, monkeypatch):
-    monkeypatch.setattr("webapp.reports.pdf._fonts", lambda: typst.Fonts(include_system_fonts=False))
-    assert "fonts-noto-cjk" in viewer.get(f"/reports/batches/{batch.pk}/?as=pdf").json()["detail"]
 
 
 def test_spreadsheets_hold_no_formula(viewer, batch):
