@@ -14,13 +14,14 @@ import zipfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
-import psutil
 from django.core.management import call_command
 from PIL import Image
 
 from tests import conftest  # sets Django up on a scratch home, so it comes before anything with models
 
 # isort: split
+from benchmarks.depot.material import PER_CAR
+from benchmarks.depot.running import cpu_seconds, family
 from inspection.scenes import bogie
 from tests import depot
 from tests.launched import free_port
@@ -29,8 +30,6 @@ from webapp.captures.models import Batch
 from wheeltapper import servers, services, uploading
 from wheeltapper.processes import Process
 from wheeltapper.sending import Depot
-
-PER_CAR = 80
 
 
 def write_pass(folder: Path, count: int) -> None:
@@ -46,14 +45,6 @@ def write_pass(folder: Path, count: int) -> None:
         (folder / f"{n}.jpg").write_bytes(jpegs[n % 8][:2] + comment + jpegs[n % 8][2:])
         rows.append(f"{n}.jpg,bogie-bottom,{n // PER_CAR:04},2026-03-01 08:{n // 6000:02}:{n % 6000 / 100:05.2f}")
     (folder / "manifest.csv").write_text("\n".join(rows))
-
-
-def family(pid: int) -> list[psutil.Process]:
-    return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-
-
-def cpu_seconds(pid: int) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in family(pid))
 
 
 def peak_megabytes(pid: int) -> int:

@@ -4,6 +4,7 @@ import hashlib
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,16 @@ def _of(files: Sequence[File], *sorts: Sort) -> list[File]:
     return [file for file in files if sort_of(file.name) in sorts]
 
 
-def _sha256(file: File) -> str:
+def _named_hash(file: File) -> tuple[str, str]:
     with file.path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
+        return file.name, hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def upload(depot: Depot, files: Sequence[File], terms: Mapping[str, Any]) -> int:
     """The key is made from the files' content, so the same batch is found again even from a copy."""
-    batch = depot.open(terms, fingerprint([terms, sorted((file.name, _sha256(file)) for file in files)]))
+    with ThreadPoolExecutor(4) as readers:  # nothing is inspected until every file has been read
+        contents = sorted(readers.map(_named_hash, files))
+    batch = depot.open(terms, fingerprint([terms, contents]))
     media, path = _of(files, Sort.MEDIA), f"{batch}/files/"
     with tqdm(total=sum(file.size for file in files), unit="B", unit_scale=True, disable=None) as bar:
         depot.on_sent = bar.update

@@ -1,0 +1,1 @@
+"""Benchmarks of the whole product, as `wheeltapper up` runs it."""
