@@ -11,7 +11,8 @@ from webapp.jobs.models import Job
 from webapp.rates import audits
 from webapp.rates.counting import catch_up
 from webapp.rates.drawing import plan_audits
-from webapp.rates.summaries import Period, summarise, tallies_in
+from webapp.rates.periods import Period
+from webapp.rates.summaries import Scope
 from webapp.scenarios.models import Scenario
 from webapp.triage.verdicts import judge
 
@@ -61,4 +62,4 @@ def answer_audits(faulty=()):
 
 def summary(camera, label=""):
     catch_up()
-    return summarise(tallies_in(Period.recent(30)), "scenario", label)[camera.scenario_id]
+    return Scope(camera.scenario, Period.recent(30), label=label).summary()

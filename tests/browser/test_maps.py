@@ -91,6 +91,30 @@ def test_the_kilometre_map_zooms_to_a_sleeper_and_compares_runs(page, check_acce
     expect(window).to_have_text("K3+494 – K3+506")
 
 
+def test_dragging_moves_the_kilometre_map_and_opens_nothing(page):
+    run = depot.batch(track=depot.track(), start_m=0, end_m=3000)
+    depot.inspected(run, depot.camera(CAMERA), start_m=0, end_m=3000)
+    page.goto(f"{run.track.line.get_absolute_url()}?start=1000&end=2000")
+    band, window = page.locator(".band.clear"), page.locator("#window")
+
+    def drag(share):
+        """From the middle of the band, which a click would open, by this share of the window."""
+        expect(page.locator("#line-map")).not_to_have_attribute("aria-busy", "true")
+        band.hover()
+        box, width = band.bounding_box(), float(page.locator(".diagram > svg").get_attribute("width"))
+        page.mouse.down()
+        page.mouse.move(box["x"] + box["width"] / 2 + share * width, box["y"] + box["height"] / 2, steps=4)
+        page.mouse.up()
+
+    expect(band).to_be_visible()
+    drag(0.25)
+    expect(window).to_have_text(re.compile(r"K0\+7(49|50)\S* – K1\+7(49|50)"))
+    drag(-0.4)
+    expect(window).to_have_text(re.compile(r"K1\+1(49|50)\S* – K2\+1(49|50)"))
+    band.click()
+    page.wait_for_url(f"**{run.captures.get().get_absolute_url()}")
+
+
 def test_home_updates_by_itself_and_leads_to_sign_off(page, check_accessibility):
     page.goto("/")
     expect(page.get_by_role("link", name="Upload normal pictures")).to_be_visible()

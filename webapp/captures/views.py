@@ -21,10 +21,10 @@ from webapp.captures.grid import window_of, with_alarm_states
 from webapp.captures.models import Batch
 from webapp.captures.progress import progress_of
 from webapp.captures.runs import arcs_of, bad_stretches
-from webapp.home.live import live_part
 from webapp.intake.receiving import complete
 from webapp.intake.troubles import problems_of
 from webapp.layout.forms import posted
+from webapp.layout.live import live_part
 from webapp.layout.paging import page_of
 from webapp.maps.places import line_url
 from webapp.trail.models import record

@@ -16,9 +16,9 @@ from webapp.defects.filters import DefectFilter
 from webapp.defects.models import Defect, Severity, SeverityRule, Step
 from webapp.defects.ranking import SETTINGS, set_rule
 from webapp.defects.severity import Rules, fault_classes
+from webapp.layout.validation import validated
 from webapp.maps.places import place
 from webapp.scenarios.models import Scenario
-from webapp.triage.api import asked
 from webapp.triage.serializers import ids, note
 
 MOST_PICTURES = 100
@@ -75,13 +75,13 @@ class Defects(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"], write_role=Role.INSPECTOR)
     def advance(self, request: Request, pk: str) -> Response:
         """Orders the repair, reports it done, or verifies it."""
-        repairs.advance(self.get_object(), user_of(request), **asked(AdvanceSerializer, request))
+        repairs.advance(self.get_object(), user_of(request), **validated(AdvanceSerializer, request.data))
         return self.retrieve(request)
 
     @extend_schema(request=PrioritySerializer)
     @action(detail=True, methods=["post"])
     def priority(self, request: Request, pk: str) -> Response:
-        repairs.reprioritise(self.get_object(), user_of(request), **asked(PrioritySerializer, request))
+        repairs.reprioritise(self.get_object(), user_of(request), **validated(PrioritySerializer, request.data))
         return self.retrieve(request)
 
     @extend_schema(responses=inline_serializer("LaterPictures", {"captures": ids(MOST_PICTURES)}))
@@ -110,7 +110,7 @@ class Severities(APIView):
     @extend_schema(request=SeverityRuleSerializer, responses=SeverityRuleSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Sets one class's rule. Unless `floods` is given, a stop class is critical at once."""
-        settings = asked(SeverityRuleSerializer, request)
+        settings = validated(SeverityRuleSerializer, request.data)
         settings.setdefault("floods", False)
         rule = set_rule(get_object_or_404(Scenario, pk=pk), user_of(request), **settings)
         return Response(SeverityRuleSerializer(rule).data)

@@ -3,9 +3,9 @@ from django.utils.translation import gettext_lazy as _
 
 from webapp.defects.models import Defect, DefectQuerySet, Severity
 from webapp.fleet.models import Train
+from webapp.layout.filters import ALL, OVERDUE, IdFilter, one_of
 from webapp.lines.models import Line
 from webapp.scenarios.models import Scenario
-from webapp.triage.filters import ALL, OVERDUE, IdFilter
 
 OPEN, TO_VERIFY = "open", "to_verify"
 _STATES = [
@@ -19,16 +19,10 @@ _STATES = [
 
 class DefectFilter(django_filters.FilterSet):
     state = django_filters.ChoiceFilter(choices=_STATES, method="in_state", label=_("State"), empty_label=None)
-    scenario = django_filters.ModelChoiceFilter(
-        queryset=Scenario.objects.all(), label=_("Scenario"), empty_label=_("Any")
-    )
+    scenario = one_of(Scenario.objects.all(), "scenario", _("Scenario"))
     severity = django_filters.ChoiceFilter(choices=Severity.choices[::-1], label=_("Severity"), empty_label=_("Any"))
-    train = django_filters.ModelChoiceFilter(
-        "capture__car__train", queryset=Train.objects.all(), label=_("Train"), empty_label=_("Any")
-    )
-    line = django_filters.ModelChoiceFilter(
-        "capture__batch__track__line", queryset=Line.objects.all(), label=_("Line"), empty_label=_("Any")
-    )
+    train = one_of(Train.objects.all(), "capture__car__train", _("Train"))
+    line = one_of(Line.objects.all(), "capture__batch__track__line", _("Line"))
     car = IdFilter("capture__car", label=_("Car"))
 
     class Meta:

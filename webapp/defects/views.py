@@ -14,11 +14,11 @@ from webapp.defects.forms import PriorityForm, RuleForm, StepForm
 from webapp.defects.models import Defect, Severity
 from webapp.defects.ranking import set_rule
 from webapp.defects.severity import Rules, fault_classes
+from webapp.layout.filters import chips, filtered
 from webapp.layout.forms import posted
 from webapp.layout.paging import page_of
 from webapp.scenarios.models import Scenario
 from webapp.triage.evidence import defect_source
-from webapp.triage.filters import chips, filtered
 from webapp.triage.models import Alarm
 
 MOST_PICTURES = 8

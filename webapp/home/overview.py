@@ -103,8 +103,7 @@ class Overview:
     def pressing_alarms(self) -> list[Alarm]:
         """Critical ones, then overdue ones."""
         pressing = Alarm.objects.critical() | Alarm.objects.overdue()
-        first = list(pressing.urgent_first().values_list("pk", flat=True)[:ALARMS_SHOWN])
-        return list(Alarm.objects.filter(pk__in=first).urgent_first().with_places())
+        return Alarm.objects.loaded(pressing.urgent_first().values_list("pk", flat=True)[:ALARMS_SHOWN])
 
     @cached_property
     def shift_start(self) -> datetime:
@@ -114,10 +113,11 @@ class Overview:
     def left_open(self) -> list[dict[str, Any]]:
         """Batches from before this shift that are still in review or have open alarms, oldest first."""
         earlier = Alarm.objects.unsettled().filter(raised_at__lt=self.shift_start)
-        alarms = dict(earlier.values_list("batch").annotate(Count("pk")))
-        unsigned = self._in_review.filter(created_at__lt=self.shift_start).values_list("pk", flat=True)
-        left = Batch.objects.filter(pk__in={*alarms, *unsigned}).order_by("taken_at")
-        return [{"batch": batch, "alarms": alarms.get(batch.pk, 0)} for batch in left[:BATCHES_SHOWN]]
+        unsigned = self._in_review.filter(created_at__lt=self.shift_start).values("pk")
+        left = Batch.objects.filter(pk__in=unsigned.union(earlier.values("batch"))).order_by("taken_at")
+        shown = list(left[:BATCHES_SHOWN])
+        alarms = dict(earlier.filter(batch__in=shown).values_list("batch").annotate(Count("pk")))
+        return [{"batch": batch, "alarms": alarms.get(batch.pk, 0)} for batch in shown]
 
     @cached_property
     def not_inspected(self) -> list[dict[str, Any]]:

@@ -4,8 +4,8 @@ from django.shortcuts import render
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.home.guide import first_steps
-from webapp.home.live import live_part
 from webapp.home.overview import Overview
+from webapp.layout.live import live_part
 
 
 @needs(Role.VIEWER)

@@ -9,12 +9,14 @@ from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from webapp.layout.live import live
 from webapp.pictures.links import picture_url
 from webapp.scenarios.labels import label_name
 
 register = template.Library()
 register.filter("label_name", label_name)
 register.simple_tag(picture_url)
+register.simple_block_tag(live)
 
 # Colour never stands alone: each tone has its own shape.
 _TONE_ICONS = {

@@ -1,23 +1,36 @@
 """What the latest run that covered each stretch of a track made of it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from webapp.captures.models import Batch
-from webapp.signoff.coverage import Coverage
-from webapp.signoff.fates import NEVER_RUN, fate_name, fate_state
-from webapp.signoff.states import State
+from webapp.scenarios.models import Camera
+from webapp.signoff.fates import NEVER_RUN, fate_state
+from webapp.signoff.states import RANK, State
 from webapp.signoff.stretches import topmost
+from webapp.signoff.tallies import stretches_of
 
 MOST_BANDS = 400
-_RANK = {state: rank for rank, state in enumerate(State)}
+
+
+class Run(NamedTuple):
+    """As much of a batch as a map needs."""
+
+    pk: int
+    name: str
+    taken_at: datetime
+    track: int
 
 
 class Paint(NamedTuple):
     state: State
     fate: str = ""  # none under an open defect or alarm
-    run: Batch | None = None
+    run: Run | None = None
 
 
 Layer = tuple[float, float, Paint]
@@ -29,17 +42,25 @@ class Band:
     end_m: float
     state: State
     fate: str
-    run: Batch | None
-
-    @property
-    def reason(self) -> str:
-        return fate_name(self.fate) if self.fate else str(self.state.label)
+    run: Run | None
 
 
-def run_layers(coverage: Coverage, task: str) -> list[Layer]:
-    """Worst first, so that a stretch is clear only if all the task's cameras inspected it."""
-    own = (each for each in coverage.stretches if each.camera.scenario.task == task)
-    return _worst_first([(each.start_m, each.end_m, Paint(each.seen, each.fate, coverage.batch)) for each in own])
+def read_runs(batches: QuerySet[Batch]) -> list[Run]:
+    return [Run(*row) for row in batches.values_list(*Run._fields)]
+
+
+def lane_layers(runs: Sequence[Run]) -> dict[tuple[int, str], list[Layer]]:
+    """By track and task, in the runs' order.
+
+    A run's worst come first, so that a stretch is clear only if all the task's cameras inspected it.
+    """
+    tasks, stretches = dict(Camera.objects.values_list("pk", "scenario__task")), stretches_of([run.pk for run in runs])
+    lanes = defaultdict(list)
+    for run in runs:
+        for camera, low, high, fate in sorted(stretches[run.pk], key=lambda row: RANK[fate_state(row[3])]):
+            if camera in tasks:
+                lanes[run.track, tasks[camera]].append((low, high, Paint(fate_state(fate), fate, run)))
+    return lanes
 
 
 def bands(layers: Sequence[Layer], start_m: float, end_m: float) -> list[Band]:
@@ -51,9 +72,5 @@ def bands(layers: Sequence[Layer], start_m: float, end_m: float) -> list[Band]:
         cell = (end_m - start_m) / MOST_BANDS
         cells = [((low - start_m) // cell, -((start_m - high) // cell), paint) for low, high, paint in pieces]
         coarse = [(start_m + first * cell, start_m + last * cell, paint) for first, last, paint in cells]
-        pieces = topmost(_worst_first(coarse), start_m, end_m)
+        pieces = topmost(sorted(coarse, key=lambda layer: RANK[layer[2].state]), start_m, end_m)
     return [Band(low, high, *paint) for low, high, paint in pieces]
-
-
-def _worst_first(layers: list[Layer]) -> list[Layer]:
-    return sorted(layers, key=lambda layer: _RANK[layer[2].state])

@@ -13,11 +13,9 @@ from webapp.captures.models import Batch
 from webapp.defects.matching import alarm_sighting, verdict_sighting
 from webapp.defects.models import Defect
 from webapp.defects.places import ARC_METRES, Fit, fit
-from webapp.maps.bands import bands, run_layers
+from webapp.maps.bands import bands, lane_layers, read_runs
 from webapp.maps.faults import Fault
-from webapp.maps.line_map import LANES
 from webapp.refusals import Refused
-from webapp.signoff.coverage import coverage_of
 from webapp.signoff.states import State
 from webapp.triage.models import AlarmState, Decision, Verdict
 
@@ -68,12 +66,13 @@ def compare(one: Batch, other: Batch, start_m: float, end_m: float) -> list[Chan
         Change(Kind.STILL, each, old[partners[index]]) if index in partners else Change(Kind.NEW, each)
         for index, each in enumerate(new)
     ]
-    coverage = coverage_of(later)
-    layers = {task.value: run_layers(coverage, task) for task in LANES}
+    layers = lane_layers(read_runs(Batch.objects.filter(pk=later.pk)))
     still_known = {each.defect for each in new} - {None}
     for index, each in enumerate(old):
         if index not in taken and each.defect not in still_known:
-            there = bands(layers.get(each.seen.scenario.task, []), each.start_m, max(each.end_m, each.start_m + 0.01))
+            there = bands(
+                layers[one.track_id, each.seen.scenario.task], each.start_m, max(each.end_m, each.start_m + 0.01)
+            )
             changes.append(Change(Kind.GONE if all(b.state == State.CLEAR for b in there) else Kind.UNCHECKED, each))
     inside = (each for each in changes if each.shown.start_m <= end_m and each.shown.end_m >= start_m)
     return sorted(inside, key=lambda each: each.shown.start_m)

@@ -7,6 +7,7 @@ from rest_framework.views import APIView
 
 from webapp.captures.models import Batch
 from webapp.fleet.models import Car, Train
+from webapp.layout.validation import validated
 from webapp.maps.car_history import history_page, passes, seats, standings
 from webapp.maps.car_map import CarMap
 from webapp.maps.faults import FaultSerializer
@@ -65,12 +66,11 @@ class CarDrawing(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """A car's state now, its passes, and one pass part by part."""
         car = get_object_or_404(Car, pk=pk)
-        query = CarQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        batch = query.validated_data.get("batch")
+        asked = validated(CarQuerySerializer, request.query_params)
+        batch = asked.get("batch")
         if batch is not None:
             get_object_or_404(seats(), car=car, batch=get_object_or_404(Batch, pk=batch))
-        page = history_page(car, query.validated_data.get("page"), batch)
+        page = history_page(car, asked.get("page"), batch)
         history = passes(car, list(page))
         shown = next((each for each in history if batch in (None, each.batch.pk)), None)
         answer = {"now": standings([car])[0], "map": CarMap(car, shown), "passes": history}

@@ -10,7 +10,7 @@ from webapp.accounts.models import Role
 from webapp.captures.models import Batch
 from webapp.defects.models import Defect
 from webapp.fleet.models import Car, Train
-from webapp.home.live import live_part
+from webapp.layout.live import live_part
 from webapp.layout.paging import page_of
 from webapp.maps.car_history import history_page, passes, standings
 from webapp.maps.car_map import CarMap

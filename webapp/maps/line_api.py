@@ -1,7 +1,11 @@
+from collections.abc import Callable
+from datetime import tzinfo
+from functools import cache, cached_property
 from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -9,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from webapp.captures.models import Capture
+from webapp.layout.validation import validated
 from webapp.lines.models import Line
 from webapp.lines.notation import FARTHEST
 from webapp.maps.bands import Band
@@ -17,21 +22,20 @@ from webapp.maps.faults import FaultSerializer
 from webapp.maps.line_map import LineMap, runs_of
 from webapp.pictures.links import picture_url
 from webapp.signoff.api import StateField
+from webapp.signoff.fates import fate_name
+from webapp.signoff.states import State
 
 SHORTEST = 0.5  # metres: less than from one sleeper to the next
 
 
-class MetresField(serializers.FloatField):
-    def to_internal_value(self, data: Any) -> float:
-        # Written this way round, it also refuses NaN.
-        if not abs(metres := super().to_internal_value(data)) <= FARTHEST:
-            self.fail("invalid")
-        return metres
-
-
 class WindowQuerySerializer(serializers.Serializer):
-    start = MetresField(required=False, help_text="Continuous metres. The line's start if left out.")
-    end = MetresField(required=False)
+    start = serializers.FloatField(
+        required=False,
+        min_value=-FARTHEST,
+        max_value=FARTHEST,
+        help_text="Continuous metres. The line's start if left out.",
+    )
+    end = serializers.FloatField(required=False, min_value=-FARTHEST, max_value=FARTHEST)
     track = serializers.IntegerField(required=False)
     run = serializers.IntegerField(required=False, help_text="Show this run, not the latest over each stretch.")
     against = serializers.IntegerField(required=False, help_text="Compare `run` with this one.")
@@ -56,13 +60,39 @@ class BandSerializer(ExtentSerializer):
     state = StateField()
     fate = serializers.CharField(allow_blank=True)
     reason = serializers.CharField()
-    run = serializers.IntegerField(source="run.pk", allow_null=True)
-    run_name = serializers.CharField(source="run.name", allow_null=True)
-    taken_at = serializers.DateTimeField(source="run.taken_at", allow_null=True)
-    url = serializers.SerializerMethodField(help_text="Add `task` and `at`, in metres, to open the picture there.")
+    run = serializers.IntegerField(allow_null=True)
+    run_name = serializers.CharField(allow_null=True)
+    taken_at = serializers.DateTimeField(allow_null=True)
+    url = serializers.CharField(
+        allow_blank=True, help_text="Add `task` and `at`, in metres, to open the picture there."
+    )
 
-    def get_url(self, band: Band) -> str:
-        return f"{reverse('maps:spot', args=[band.run.pk])}?fate={band.fate}" if band.run else ""
+    def to_representation(self, band: Band) -> dict[str, Any]:
+        """Written out, since a whole line has a thousand bands, and field by field they took half of its time."""
+        run = band.run
+        return {
+            "start_m": band.start_m,
+            "end_m": band.end_m,
+            "state": band.state,
+            "fate": band.fate,
+            "reason": self._reason(band.state, band.fate),
+            "run": run and run.pk,
+            "run_name": run and run.name,
+            "taken_at": run and run.taken_at.astimezone(self._zone).isoformat(),
+            "url": f"{self._spot.replace('/0/', f'/{run.pk}/')}?fate={band.fate}" if run else "",
+        }
+
+    @cached_property
+    def _reason(self) -> Callable[[State, str], str]:
+        return cache(lambda state, fate: fate_name(fate) if fate else str(state.label))
+
+    @cached_property
+    def _zone(self) -> tzinfo:
+        return timezone.get_current_timezone()
+
+    @cached_property
+    def _spot(self) -> str:
+        return reverse("maps:spot", args=[0])
 
 
 class MarkSerializer(ExtentSerializer):
@@ -102,6 +132,10 @@ class KilometreSerializer(ExtentSerializer):
     name = serializers.CharField()
     defects = serializers.IntegerField()
     alarms = serializers.IntegerField()
+
+    def to_representation(self, row: dict[str, Any]) -> dict[str, Any]:
+        """It has this shape already, and there may be a thousand."""
+        return row
 
 
 class GapSerializer(serializers.Serializer):
@@ -144,9 +178,7 @@ class LineWindow(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """A stretch of a line as the kilometre map shows it."""
         line = get_object_or_404(Line.objects.prefetch_related("breaks"), pk=pk)
-        query = WindowQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        asked = query.validated_data
+        asked = validated(WindowQuerySerializer, request.query_params)
         start, end = sorted((asked.get("start", line.start_m), asked.get("end", line.end_m)))
         end = max(end, start + SHORTEST)
         runs = [get_object_or_404(runs_of(line), pk=asked[name]) for name in ("run", "against") if name in asked]

@@ -11,18 +11,17 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from webapp.captures.models import Batch, BatchCar, Capture
+from webapp.captures.models import Batch, Capture
 from webapp.defects.models import Defect
 from webapp.lines import notation
 from webapp.lines.chainage import chains, in_miles, label, stretch_label
 from webapp.lines.models import Line, Section, Track
 from webapp.lines.posts import Post, break_posts, posts
-from webapp.maps.bands import Band, Layer, Paint, bands, run_layers
+from webapp.maps.bands import Band, Layer, Paint, Run, bands, lane_layers, read_runs
 from webapp.maps.faults import Fault, fault
 from webapp.scenarios.labels import label_name
 from webapp.scenarios.models import Task
 from webapp.signoff.cars import OF_CARS
-from webapp.signoff.coverage import Coverage, coverages
 from webapp.signoff.fates import unseen
 from webapp.signoff.states import State
 from webapp.triage.models import Alarm
@@ -101,35 +100,36 @@ class LineMap:
 
     @cached_property
     def lanes(self) -> list[Lane]:
-        marks = self._marks()
-        return [self._lane(track, task, marks[track.pk, task]) for track in self.tracks for task in LANES]
+        layers, marks = lane_layers(self._runs), self._marks()
+        return [
+            self._lane(track, task, layers[track.pk, task], marks[track.pk, task])
+            for track in self.tracks
+            for task in LANES
+        ]
 
-    def _lane(self, track: Track, task: Task, marks: list[Mark]) -> Lane:
-        runs = (each for each in self._runs if each.batch.track_id == track.pk)
-        layers = [layer for each in runs for layer in run_layers(each, task)]
+    def _lane(self, track: Track, task: Task, layers: list[Layer], marks: list[Mark]) -> Lane:
         seen = bands(layers, self.start_m, self.end_m)
         faults: list[Layer] = [(m.start_m, max(m.end_m, m.start_m + 0.1), Paint(m.state)) for m in marks]
         faults.sort(key=lambda layer: layer[2].state != State.FAULTY)
         pictures = [each for each in self._pictures if each.camera and each.camera.scenario.task == task]
         pictures = [each for each in pictures if any(_shows(each, band) for band in seen)]
-        painted = bands([*faults, *layers], self.start_m, self.end_m) if faults else seen
+        beneath = [(band.start_m, band.end_m, Paint(band.state, band.fate, band.run)) for band in seen]
+        painted = bands([*faults, *beneath], self.start_m, self.end_m) if faults else seen
         return Lane(track, task, str(LANES[task]), seen, painted, marks, pictures)
 
     @cached_property
-    def _runs(self) -> list[Coverage]:
+    def _runs(self) -> list[Run]:
         """Newest first."""
         runs = runs_of(self.line).filter(track__in=self.tracks)
         runs = runs.alias(low=Least("start_m", "end_m"), high=Greatest("start_m", "end_m"))
         near = runs.filter(Q(low__lte=self.end_m, high__gte=self.start_m) | Q(start_m=None) | Q(end_m=None))
-        chosen = [self.run] if self.run else list(near[:RUNS_READ])
-        covered = coverages(chosen, BatchCar.objects.none())
-        return [covered[run.pk] for run in chosen]
+        return read_runs(runs.filter(pk=self.run.pk) if self.run else near[:RUNS_READ])
 
     @cached_property
     def _pictures(self) -> list[Capture]:
         if self.end_m - self.start_m > PICTURES_WITHIN:
             return []
-        runs = [each.batch for each in self._runs]
+        runs = [run.pk for run in self._runs]
         near = Capture.objects.filter(start_m__range=(self.start_m - LONGEST_PICTURE, self.end_m + LONGEST_PICTURE))
         near = near.alias(low=Least("start_m", "end_m"), high=Greatest("start_m", "end_m"))
         stills = near.filter(batch__in=runs, low__lt=self.end_m, high__gt=self.start_m, original__duration=None)
@@ -155,7 +155,8 @@ class LineMap:
     @cached_property
     def kilometres(self) -> list[dict[str, Any]]:
         """Counts from post to post (of miles, on a line in miles), for those in the window that have any."""
-        whole, table = notation.MILE if in_miles(self.line) else 1000, chains(self.line)
+        miles, table = in_miles(self.line), chains(self.line)
+        whole = notation.MILE if miles else 1000
         later_first = list(enumerate(table))[::-1]
         chain = Case(*(When(start_m__gte=each.start_m, then=index) for index, each in later_first), default=0)
         shifts = (When(start_m__gte=each.start_m, then=each.chainage - each.start_m) for _index, each in later_first)
@@ -171,7 +172,7 @@ class LineMap:
             start = at * whole - each.chainage + each.start_m
             low, high = max(start, each.start_m), min(start + whole, each.end_m)
             if low < self.end_m and high > self.start_m:
-                name = notation.written(max(at * whole, each.chainage), in_miles=in_miles(self.line))
+                name = notation.written(max(at * whole, each.chainage), in_miles=miles)
                 rows.append({"start_m": low, "end_m": high, "name": name, **count})
         return rows
 

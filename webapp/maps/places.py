@@ -8,8 +8,10 @@ from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 
 from webapp.captures.models import Capture
+from webapp.fleet.models import End, Side
 from webapp.lines.chainage import label, stretch_label
 from webapp.lines.models import Track
+from webapp.scenarios.models import Camera
 
 if TYPE_CHECKING:
     from webapp.defects.models import Defect
@@ -30,8 +32,9 @@ def with_places(rows: QuerySet[Row], capture: str = "") -> QuerySet[Row]:
 
 def place_on_car(capture: Capture) -> str:
     """Such as "A end · Left · Bogie side"."""
-    view = capture.camera.get_view_display() if capture.camera else ""
-    return _joined([capture.get_end_display(), capture.get_side_display(), view])
+    # Not `get_view_display`, which translates every choice each time, for every row of a list.
+    view = capture.camera and Camera.View(capture.camera.view).label
+    return _joined([capture.end and End(capture.end).label, capture.side and Side(capture.side).label, view])
 
 
 def place(thing: "Placed") -> str:

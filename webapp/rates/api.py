@@ -13,21 +13,16 @@ from rest_framework.views import APIView
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.layout.paging import NewestFirst, page_of
+from webapp.layout.validation import checked, validated
 from webapp.rates import audits
 from webapp.rates import serializers as shapes
 from webapp.rates.counting import WHILE_YOU_WAIT, catch_up
 from webapp.rates.drawing import audits_per_batch, draw_more, plan_audits
 from webapp.rates.evidence import Shown, rows_behind, tiles
-from webapp.rates.forms import PeriodForm, ScopeForm, checked
+from webapp.rates.forms import PeriodForm, ScopeForm
 from webapp.rates.models import Audit
-from webapp.rates.summaries import Scope, Summary, summarise, tallies_in
+from webapp.rates.summaries import Scope, Summary, by_scenario
 from webapp.scenarios.models import Scenario
-
-
-def validated(shape: type[serializers.Serializer], data: Any) -> Any:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return serializer
 
 
 def _scope(request: Request, pk: int) -> Scope:
@@ -44,7 +39,7 @@ class Rates(APIView):
     def get(self, request: Request) -> Response:
         period = checked(PeriodForm(request.query_params)).period
         catch_up(WHILE_YOU_WAIT)
-        found = summarise(tallies_in(period), "scenario")
+        found = by_scenario(period)
         pairs = ((Scope(scenario, period), found[scenario.pk]) for scenario in Scenario.objects.all())
         return Response(shapes.ScopedRatesSerializer(_scoped(pairs), many=True).data)
 
@@ -63,7 +58,7 @@ class Evidence(APIView):
 
     @extend_schema(parameters=[shapes.ScopeQuery, shapes.EvidenceQuery], responses=shapes.TilePageSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        shown = Shown(validated(shapes.EvidenceQuery, request.query_params).validated_data["show"])
+        shown = Shown(validated(shapes.EvidenceQuery, request.query_params)["show"])
         page = page_of(request, rows_behind(_scope(request, pk), shown), 100)
         found = {"count": page.paginator.count, "pages": page.paginator.num_pages, "results": tiles(shown, list(page))}
         return Response(shapes.TilePageSerializer(found).data)
@@ -76,7 +71,7 @@ class AuditPlan(APIView):
 
     @extend_schema(request=shapes.AuditPlanSerializer, responses=shapes.AuditPlanSerializer)
     def put(self, request: Request, pk: int) -> Response:
-        asked = validated(shapes.AuditPlanSerializer, request.data).validated_data
+        asked = validated(shapes.AuditPlanSerializer, request.data)
         plan_audits(get_object_or_404(Scenario, pk=pk), asked["per_batch"], user_of(request))
         return Response(asked)
 
@@ -88,7 +83,7 @@ class AuditDraw(APIView):
         parameters=[shapes.ScopeQuery], request=shapes.AuditDrawSerializer, responses=shapes.AuditDrawSerializer
     )
     def post(self, request: Request, pk: int) -> Response:
-        scope, asked = _scope(request, pk), validated(shapes.AuditDrawSerializer, request.data).validated_data
+        scope, asked = _scope(request, pk), validated(shapes.AuditDrawSerializer, request.data)
         return Response({"count": draw_more(scope.scenario, scope.tallies, asked["count"], user_of(request))})
 
 
@@ -111,7 +106,7 @@ class Audits(generics.ListAPIView):
     read_role = Role.INSPECTOR
 
     def get_queryset(self) -> QuerySet[Audit]:
-        asked = validated(AuditQuery, self.request.query_params).validated_data
+        asked = validated(AuditQuery, self.request.query_params)
         queue = (
             (audits.in_doubt() if asked["doubt"] else audits.waiting()).select_related("pool").defer("pool__captures")
         )
@@ -123,7 +118,8 @@ class AuditAnswer(APIView):
 
     @extend_schema(request=shapes.AuditAnswerSerializer, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
-        validated(shapes.AuditAnswerSerializer, request.data).apply(get_object_or_404(Audit, pk=pk), user_of(request))
+        given = validated(shapes.AuditAnswerSerializer, request.data)
+        audits.answer(get_object_or_404(Audit, pk=pk), user_of(request), **given)
         return Response(status=204)
 
     @extend_schema(description="Undoes the answer.", responses={204: None})

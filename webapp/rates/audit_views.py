@@ -16,11 +16,11 @@ from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Capture
 from webapp.defects.severity import fault_classes
+from webapp.layout.validation import checked
 from webapp.pictures.links import clip_url
 from webapp.pictures.responses import LONGEST_CLIP
 from webapp.rates import audits
 from webapp.rates.counting import WHILE_YOU_WAIT, catch_up
-from webapp.rates.forms import checked
 from webapp.rates.models import Audit
 from webapp.rates.serializers import AuditAnswerSerializer
 from webapp.scenarios.models import Scenario
@@ -37,7 +37,7 @@ class QueueForm(forms.Form):
 @needs(Role.INSPECTOR)
 def audit(request: HttpRequest) -> HttpResponse:
     asked, user = checked(QueueForm(request.GET)).cleaned_data, user_of(request)
-    if not audits.waiting().exists():
+    if not audits.waiting()[:1]:
         catch_up(WHILE_YOU_WAIT)
     doubts = audits.in_doubt() if user.supervises else Audit.objects.none()
     queue = doubts if asked["doubt"] else audits.waiting()
@@ -85,5 +85,5 @@ def answer(request: HttpRequest, pk: int) -> HttpResponse:
         given = AuditAnswerSerializer(data={"answer": request.POST.get("answer"), "faults": faults})
         if not given.is_valid():
             raise InputError(_("Say that it shows no fault, or that you cannot tell, or mark each fault."))
-        given.apply(found, user_of(request))
+        audits.answer(found, user_of(request), **given.validated_data)
     return redirect(f"{reverse('rates:audit')}?{query.urlencode()}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -28,24 +28,21 @@ class Fault(NamedTuple):
     time: float | None = None
 
 
-def _standing(**conditions: Any) -> Exists:
-    return Exists(Verdict.objects.standing().filter(capture=OuterRef("capture"), **conditions))
-
-
 def _answerable() -> QuerySet[Audit]:
     """Not those that have since alarmed, or shown a fault, or lost their picture."""
     alarmed = Exists(AlarmMember.objects.filter(finding__inspection__capture=OuterRef("capture")))
+    missed = Exists(Verdict.objects.standing().filter(capture=OuterRef("capture"), decision=Decision.MISSED))
     audits = Audit.objects.filter(capture__status=Status.INSPECTED, capture__original__removed_at=None)
-    return audits.filter(~alarmed, ~_standing(decision=Decision.MISSED)).order_by("turn")
+    return audits.filter(~alarmed, ~missed).order_by("turn")
 
 
 def waiting() -> QuerySet[Audit]:
-    return _answerable().filter(~_standing(source=Verdict.Source.AUDIT), drawn_at__gt=timezone.now() - LAPSE)
+    return _answerable().filter(decision="", drawn_at__gt=timezone.now() - LAPSE)
 
 
 def in_doubt() -> QuerySet[Audit]:
     """Answered with "cannot tell". Each widens the miss rate's interval as a fault would, until somebody settles it."""
-    return _answerable().filter(_standing(source=Verdict.Source.AUDIT, decision=Decision.UNSURE))
+    return _answerable().filter(decision=Decision.UNSURE)
 
 
 def next_for(user: User, audits: QuerySet[Audit]) -> Audit | None:

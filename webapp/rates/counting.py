@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from webapp.captures.models import Batch
 from webapp.jobs.models import Job
+from webapp.rates.days import forget_days
 from webapp.rates.drawing import draw
 from webapp.rates.estimators import Basis, Truth
 from webapp.rates.models import Change, Outcome, Stratum, Tally, Workload
@@ -58,9 +59,11 @@ def count(batch: Batch) -> None:
         # Before reading: a change that commits later leaves its note behind, and one that is deleted here is counted.
         if not Change.objects.filter(batch=batch.pk).delete()[0]:
             return
+        times = {batch.taken_at, *Tally.objects.filter(batch=batch).values_list("taken_at", flat=True)}
         Tally.objects.filter(batch=batch).only("pk").delete()
         if batch.kind != Batch.Kind.TEACHING:
             _write_tallies(batch, coverage)
+        forget_days(times)
 
 
 def _write_tallies(batch: Batch, coverage: Coverage) -> None:
@@ -104,18 +107,18 @@ def _tally(cases: Sequence[Case], version: ModelVersion | None) -> Tally:
         labels, floor = columns(version), version.card.calibration.floor
         tops = np.array([_row(case.tops, labels) for case in inspected]).reshape(-1, len(labels) + 1)
         tally.tops = tops[tops.max(axis=1) >= floor].tobytes()
-        tally.cases = [
-            {
-                "capture": case.capture,
-                "basis": case.basis,
-                "truth": case.outcome()[0],
-                "cell": case.cell,
-                "weight": case.weight,
-                "tops": _row(case.tops, labels),
-                "faults": [fault._asdict() | {"tops": _row(fault.tops, labels)} for fault in case.faults],
-            }
-            for case in inspected
-            if case.basis
+        seen = [case for case in inspected if case.basis]
+        kinds = [(case.basis, None if case.faults else case.outcome()[0], case.cell) for case in seen]
+        tally.kinds = list(dict.fromkeys(kinds))
+        rows = [
+            [tally.kinds.index(kind), case.weight, len(case.faults), *_row(case.tops, labels)]
+            for kind, case in zip(kinds, seen, strict=True)
+        ]
+        tally.seen = np.array(rows, float).tobytes()
+        tally.faults = [
+            fault._asdict() | {"capture": case.capture, "tops": _row(fault.tops, labels)}
+            for case in seen
+            for fault in case.faults
         ]
     return tally
 

@@ -8,8 +8,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from inspection.errors import InputError
-from webapp.rates.summaries import Period, Scope
+from webapp.rates.periods import Period
+from webapp.rates.summaries import Scope
 from webapp.scenarios.models import Scenario
 
 USUAL_DAYS = 30
@@ -61,15 +61,3 @@ class PlanForm(forms.Form):
 
 class DrawForm(forms.Form):
     count = forms.IntegerField(label=_("More audits from this period"), min_value=1, max_value=MOST_AUDITS, initial=50)
-
-
-def checked(form: forms.Form) -> Any:
-    """The form, if it is valid."""
-    if not form.is_valid():
-        messages = (
-            f"{form[name].label}: {error}" if name in form.fields else str(error)
-            for name, errors in form.errors.items()
-            for error in errors
-        )
-        raise InputError(" ".join(messages))
-    return form

@@ -1,4 +1,4 @@
-"""Audits are evidence and are kept. Tallies are only a fast copy of what captures, alarms and verdicts say."""
+"""Audits are evidence and are kept. Tallies and days are only a fast copy of what captures, alarms and verdicts say."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -48,10 +48,16 @@ class Audit(models.Model):
     # The queue's order is random, so that neither it nor where auditors stop depends on the score.
     turn = models.FloatField()
     drawn_at = models.DateTimeField(default=timezone.now)
+    # The decision of those verdicts, or empty. A trigger copies it here, so that the queue need not read them all.
+    decision = models.CharField(max_length=12, blank=True, editable=False)
 
     class Meta:
-        # The queue: audits that have not lapsed.
-        indexes = [models.Index(fields=["drawn_at"], name="audits_by_age")]
+        indexes = [
+            # Counting the queues: unanswered audits that have not lapsed, and those in doubt.
+            models.Index(fields=["decision", "drawn_at"], name="audits_by_decision"),
+            # The next few in turn.
+            models.Index(fields=["decision", "turn"], name="audits_in_turn"),
+        ]
 
     def __str__(self) -> str:
         return f"Audit {self.pk}"
@@ -79,16 +85,22 @@ class Tally(models.Model):
     missing = models.PositiveIntegerField(default=0)  # pictures that were expected and never arrived
     kilometres = models.FloatField(default=0)  # inspected
     missing_kilometres = models.FloatField(default=0)
-    # For trying other thresholds: float64 rows of `truths.Case.tops` that reach the floor, and the cases people saw.
+    # For trying other thresholds: float64 rows of `truths.Case.tops` that reach the floor.
     tops = models.BinaryField(default=bytes)
-    cases = models.JSONField(default=list)
-    stamp = models.BigIntegerField(
-        default=0
-    )  # changes with the batch's findings and their places, but not its verdicts
+    # The captures that people saw: float64 rows of an index into `kinds`, the weight, the number of faults, and tops.
+    seen = models.BinaryField(default=bytes)
+    kinds = models.JSONField(default=list)  # rows of basis, truth and cell; whether a fault is caught is left open
+    faults = models.JSONField(default=list)  # of those captures, in their order
+    # It changes with the batch's findings and their places, but not with its verdicts.
+    stamp = models.BigIntegerField(default=0)
 
     class Meta:
-        # Rates and tuning: one scenario's period.
-        indexes = [models.Index(fields=["scenario", "taken_at"], name="tallies_by_period")]
+        indexes = [
+            # The pictures behind a figure: one scenario's period.
+            models.Index(fields=["scenario", "taken_at"], name="tallies_by_period"),
+            # The days that are not summed yet, and a version's latest batches.
+            models.Index(fields=["taken_at"], name="tallies_by_time"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.batch} by {self.model}"
@@ -142,3 +154,22 @@ class Workload(models.Model):
 
     def __str__(self) -> str:
         return f"{self.alarms} alarms"
+
+
+class Day(models.Model):
+    """One day's tallies of one version, summed. An empty label stands for all classes, and alone counts captures."""
+
+    zone = models.TextField()  # so that a depot that changes its time zone gets new days
+    start = models.DateTimeField(db_index=True)
+    end = models.DateTimeField()
+    scenario = models.ForeignKey("scenarios.Scenario", models.CASCADE, related_name="+", db_index=False)
+    model = models.ForeignKey("scenarios.ModelVersion", models.CASCADE, null=True, related_name="+", db_index=False)
+    label = models.TextField(blank=True)
+    batches = ArrayField(models.BigIntegerField(), default=list)
+    sums = models.JSONField(default=dict)  # of the tallies' and workloads' numbers, by name
+    designs = models.JSONField(default=list)  # rows of a cell and its `estimators.Design`
+    groups = models.JSONField(default=list)  # rows of `estimators.Group`
+    waits = models.BinaryField(default=bytes)
+
+    def __str__(self) -> str:
+        return f"{self.start:%Y-%m-%d} by {self.model}"

@@ -3,8 +3,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from rest_framework import serializers as s
 
-from webapp.accounts.models import User
-from webapp.layout.fields import FiniteFloat
+from webapp.layout.fields import pixels_field
 from webapp.rates import audits
 from webapp.rates.evidence import Shown
 from webapp.rates.forms import MOST_AUDITS, PER_BATCH
@@ -116,8 +115,8 @@ class AuditSerializer(s.ModelSerializer):
 
 class AuditFaultSerializer(s.Serializer):
     label = s.CharField(max_length=200)  # type: ignore[assignment]
-    box = s.ListField(child=FiniteFloat(), min_length=4, max_length=4)
-    time = FiniteFloat(required=False, allow_null=True, help_text="Seconds into a video.")
+    box = pixels_field(4)
+    time = s.FloatField(required=False, allow_null=True, help_text="Seconds into a video.")
 
 
 class AuditAnswerSerializer(s.Serializer):
@@ -125,17 +124,14 @@ class AuditAnswerSerializer(s.Serializer):
     faults = s.ListField(child=AuditFaultSerializer(), default=list, max_length=50)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Into the arguments of `audits.answer`."""
         if (attrs["answer"] == "faulty") != bool(attrs["faults"]):
             raise s.ValidationError(_("Mark at least one fault on a faulty capture, and none on any other."))
-        return attrs
-
-    def apply(self, audit: Audit, by: User) -> None:
-        faults = [audits.Fault(**fault) for fault in self.validated_data["faults"]]
-        audits.answer(audit, by, faults, unsure=self.validated_data["answer"] == "unsure")
+        return {"faults": [audits.Fault(**fault) for fault in attrs["faults"]], "unsure": attrs["answer"] == "unsure"}
 
 
 class AuditPlanSerializer(s.Serializer):
-    per_batch = FiniteFloat(min_value=PER_BATCH[0], max_value=PER_BATCH[1])
+    per_batch = s.FloatField(min_value=PER_BATCH[0], max_value=PER_BATCH[1])
 
 
 class AuditDrawSerializer(s.Serializer):

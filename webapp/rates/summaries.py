@@ -1,62 +1,23 @@
-"""A scenario's figures for a period, from its tallies."""
+"""A scenario's figures for a period, from its days."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
-from django.db.models import Aggregate, BinaryField, Count, DateField, F, Min, Q, QuerySet, Sum
-from django.db.models.functions import Trunc
-from django.utils import timezone
+from django.db.models import QuerySet
 
+from webapp.rates.days import TALLY_SUMS, WORKLOAD_SUMS, days_in
 from webapp.rates.estimators import Design, Estimate, Group, estimate
 from webapp.rates.intervals import Rate, proportion
-from webapp.rates.models import Outcome, Stratum, Tally, Workload
+from webapp.rates.models import Day, Tally
+from webapp.rates.periods import Period
 from webapp.scenarios.models import ModelVersion, Scenario
-
-_TALLY_SUMS = "captures", "inspected", "missing", "kilometres", "missing_kilometres"
-_DESIGN_SUMS = "unalarmed", "drawn", "answered", "told"
-_WORKLOAD_SUMS = "alarms", "confirmed", "dismissed", "unsettled", "field_finds", "drawn_faults"
-
-
-@dataclass(frozen=True)
-class Period:
-    """Whole days in the depot's time zone, both ends included."""
-
-    first: date
-    last: date
-
-    @classmethod
-    def recent(cls, days: int) -> "Period":
-        today = timezone.localdate()
-        return cls(today - timedelta(days=days - 1), today)
-
-    @property
-    def bounds(self) -> tuple[datetime, datetime]:
-        start, end = (datetime.combine(day, time.min) for day in (self.first, self.last + timedelta(days=1)))
-        return timezone.make_aware(start), timezone.make_aware(end)
-
-    @property
-    def step(self) -> str:
-        days = (self.last - self.first).days
-        return "day" if days < 16 else "week" if days < 130 else "month" if days < 750 else "year"
-
-    def steps(self) -> dict[date, "Period"]:
-        """Each step, as far as it lies within the period, by the date on which the whole step starts."""
-        back = {"day": 0, "week": self.first.weekday(), "month": self.first.day - 1}
-        start = self.first - timedelta(days=back.get(self.step, self.first.timetuple().tm_yday - 1))
-        length = timedelta(days={"day": 1, "week": 7, "month": 31, "year": 366}[self.step])
-        steps = {}
-        while start <= self.last:
-            following = start + length if self.step in ("day", "week") else (start + length).replace(day=1)
-            steps[start] = Period(max(start, self.first), min(following - timedelta(days=1), self.last))
-            start = following
-        return steps
 
 
 @dataclass
@@ -81,12 +42,12 @@ class Summary:
     def estimate(self) -> Estimate:
         return estimate(self.inspected, sum(g.count for g in self.groups if g.alarmed), self.groups, self.designs)
 
-    @property
+    @cached_property
     def dismissed_share(self) -> Rate:
         """Of the alarms that are settled."""
         return proportion(self.dismissed, self.dismissed + self.confirmed)
 
-    @property
+    @cached_property
     def coverage(self) -> Rate:
         """Line that never arrived counts as the captures that it would have taken."""
         unsent = self.missing_kilometres * self.inspected / self.kilometres if self.kilometres else 0
@@ -120,7 +81,7 @@ class Summary:
     def alarms_per_kilometre(self) -> float | None:
         return self.alarms / self.kilometres if self.kilometres else None
 
-    @property
+    @cached_property
     def median_wait(self) -> float | None:
         """Seconds from an alarm to its first verdict."""
         return float(np.median(self.waits)) if len(self.waits) else None
@@ -128,12 +89,6 @@ class Summary:
     @property
     def slowest_tenth_wait(self) -> float | None:
         return float(np.quantile(self.waits, 0.9)) if len(self.waits) else None
-
-
-class _Joined(Aggregate):
-    name = "joined"
-    template = "string_agg(%(expressions)s, ''::bytea)"
-    output_field = BinaryField()
 
 
 def tallies_in(
@@ -164,63 +119,64 @@ class Scope:
         chosen |= {"version": self.version and self.version.pk, "label": self.label}
         return urlencode({name: value for name, value in chosen.items() if value})
 
+    @cached_property
+    def _days(self) -> list[Day]:
+        days = days_in(self.period, scenario=self.scenario)
+        return [day for day in days if not self.version or day.model_id == self.version.pk]
+
+    @property
+    def labels(self) -> list[str]:
+        """The classes that alarmed or were found."""
+        return sorted({day.label for day in self._days if day.groups} - {""})
+
     def summary(self) -> Summary:
-        return summarise(self.tallies, "scenario", self.label)[self.scenario.pk]
+        return _summary(self._days, self.label)
 
     def trend(self) -> list[tuple["Scope", Summary]]:
-        by_start = summarise(self.tallies, self.period.step, self.label)
-        return [(replace(self, period=step), by_start[start]) for start, step in self.period.steps().items()]
+        steps = self.period.steps()
+        starts = [step.bounds[0] for step in steps]
+        found = _summaries(self._days, lambda day: bisect_right(starts, day.start) - 1, self.label)
+        return [(replace(self, period=step), found[index]) for index, step in enumerate(steps)]
 
     def by_version(self) -> list[tuple["Scope", Summary]]:
-        found = summarise(self.tallies, "model", self.label)
+        found = _summaries(self._days, lambda day: day.model_id, self.label)
         versions = self.scenario.versions.filter(pk__in=[pk for pk in found if pk]).defer("card_data")
         return [(replace(self, version=version), found[version.pk]) for version in versions.order_by("-number")]
 
     def by_class(self) -> list[tuple["Scope", Summary]]:
-        scopes = [replace(self, label=label) for label in labels_in(self.tallies)]
-        return [(scope, scope.summary()) for scope in scopes]
+        return [(replace(self, label=label), _summary(self._days, label)) for label in self.labels]
 
 
-def _summed(names: Iterable[str]) -> list[Any]:
-    return [Sum(name) for name in names]
+def by_scenario(period: Period) -> dict[int, Summary]:
+    """By id. It has no key for a scenario without captures, and gives an empty summary if asked for one."""
+    return _summaries(days_in(period, label=""), lambda day: day.scenario_id, "")
 
 
-def _key(by: str, path: str = "") -> Any:
-    if by in ("scenario", "model"):
-        return F(path + by)
-    return Trunc(f"{path}taken_at", by, output_field=DateField())
+def _summaries(days: Iterable[Day], key: Callable[[Day], Any], label: str) -> dict[Any, Summary]:
+    grouped = defaultdict(list)
+    for day in days:
+        grouped[key(day)].append(day)
+    return defaultdict(Summary, {each: _summary(own, label) for each, own in grouped.items()})
 
 
-def designs_by(tallies: QuerySet[Tally], by: str) -> dict[Hashable, dict[str, Design]]:
-    rows = Stratum.objects.filter(tally__in=tallies).annotate(key=_key(by, "tally__")).values_list("key", "cell")
-    designs: dict[Hashable, dict[str, Design]] = defaultdict(dict)
-    for key, cell, *sums in rows.annotate(*_summed(_DESIGN_SUMS), Min("least_probability")):
-        designs[key][cell] = Design(*sums)
-    return designs
+def _summary(days: list[Day], label: str) -> Summary:
+    """Captures and audits are the same whichever class is asked about."""
+    whole, own = ([day for day in days if day.label == wanted] for wanted in ("", label))
+    designs, groups = defaultdict(list), defaultdict(list)
+    for cell, *design in (row for day in whole for row in day.designs):
+        designs[cell].append(design)
+    for basis, truth, alarmed, cell, *sums in (row for day in own for row in day.groups):
+        groups[basis, truth, alarmed, cell].append(sums)
+    return Summary(
+        batches=len({batch for day in whole if day.model_id for batch in day.batches}),
+        **{name: sum(day.sums[name] for day in whole) for name in TALLY_SUMS},
+        **{name: sum(day.sums.get(name, 0) for day in own) for name in WORKLOAD_SUMS},
+        waits=np.frombuffer(b"".join(day.waits for day in own), np.float32),
+        groups=[Group(*kind, *map(sum, zip(*rows, strict=True))) for kind, rows in groups.items()],
+        designs={cell: _design(rows) for cell, rows in designs.items()},
+    )
 
 
-def summarise(tallies: QuerySet[Tally], by: str, label: str = "") -> dict[Any, Summary]:
-    """By "scenario" or "model" (their ids), or by "day", "week", "month" or "year" (their first dates)."""
-    summaries: dict[Any, Summary] = defaultdict(Summary)
-    batches = Count("batch", distinct=True, filter=Q(model__isnull=False))
-    summed = tallies.annotate(key=_key(by)).values_list("key").annotate(*_summed(_TALLY_SUMS))
-    for key, *sums, count in summed.annotate(batches=batches):
-        vars(summaries[key]).update(zip(_TALLY_SUMS, sums, strict=True), batches=count)
-    for key, designs in designs_by(tallies, by).items():
-        summaries[key].designs = designs
-
-    workloads = Workload.objects.filter(tally__in=tallies, label=label).annotate(key=_key(by, "tally__"))
-    for key, waits, *sums in workloads.values_list("key").annotate(_Joined("waits"), *_summed(_WORKLOAD_SUMS)):
-        vars(summaries[key]).update(zip(_WORKLOAD_SUMS, sums, strict=True), waits=np.frombuffer(waits, np.float32))
-
-    outcomes = Outcome.objects.filter(tally__in=tallies, label=label).annotate(key=_key(by, "tally__"))
-    alike = outcomes.values_list("key", "basis", "truth", "alarmed", "cell")
-    for key, *group in alike.annotate(Sum("count"), Sum("weight"), Sum("squares")):
-        summaries[key].groups.append(Group(*group))
-    return summaries
-
-
-def labels_in(tallies: QuerySet[Tally]) -> list[str]:
-    """The classes that alarmed or were found."""
-    outcomes = Outcome.objects.filter(tally__in=tallies).exclude(label="")
-    return list(outcomes.order_by("label").values_list("label", flat=True).distinct())
+def _design(rows: list[list[Any]]) -> Design:
+    unalarmed, drawn, answered, told, probabilities = zip(*rows, strict=True)
+    return Design(sum(unalarmed), sum(drawn), sum(answered), sum(told), min(probabilities))

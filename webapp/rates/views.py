@@ -13,13 +13,15 @@ from django.utils.translation import ngettext
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.layout.paging import page_of
+from webapp.layout.validation import checked
 from webapp.rates import audits, wording
 from webapp.rates.charts import Reading, trend
 from webapp.rates.counting import WHILE_YOU_WAIT, catch_up, uncounted
 from webapp.rates.drawing import audits_per_batch, draw_more, plan_audits
 from webapp.rates.evidence import Shown, rows_behind, tiles
-from webapp.rates.forms import DrawForm, PeriodForm, PlanForm, ScopeForm, checked
-from webapp.rates.summaries import Period, Scope, Summary, labels_in, summarise, tallies_in
+from webapp.rates.forms import DrawForm, PeriodForm, PlanForm, ScopeForm
+from webapp.rates.periods import Period
+from webapp.rates.summaries import Scope, Summary, by_scenario
 from webapp.scenarios.labels import label_name
 from webapp.scenarios.models import Scenario, Task
 
@@ -39,7 +41,7 @@ def rates(request: HttpRequest) -> HttpResponse:
     context = _frame(form)
     if not form.is_valid():
         return render(request, "rates/rates.html", context, status=400)
-    found = summarise(tallies_in(form.period), "scenario")
+    found = by_scenario(form.period)
     scenarios = sorted(Scenario.objects.all(), key=lambda scenario: Task.values.index(scenario.task))
     shown = [(Scope(scenario, form.period), found[scenario.pk]) for scenario in scenarios if scenario.pk in found]
     context |= {
@@ -60,14 +62,14 @@ def rates_of(request: HttpRequest, pk: int) -> HttpResponse:
     if not form.is_valid():
         return render(request, "rates/scenario.html", context, status=400)
     scope = form.scope
-    labels = sorted({*labels_in(scope.tallies), scope.label} - {""})
+    labels = sorted({*scope.labels, scope.label} - {""})
     form.fields["label"].widget.choices = [("", _("All classes")), *((label, label_name(label)) for label in labels)]
     context |= {
         "scope": scope,
         "summary": scope.summary(),
         "charts": _charts(scope),
         "classes": scope.by_class() if len(labels) > 1 else [],
-        "versions": replace(scope, version=None).by_version(),
+        "versions": (replace(scope, version=None) if scope.version else scope).by_version(),
         "plan": PlanForm(initial={"per_batch": audits_per_batch(pk)}),
         "draw": DrawForm(),
         "waiting": audits.waiting().filter(pool__scenario=scenario).count(),

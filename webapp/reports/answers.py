@@ -15,7 +15,8 @@ from django.utils.translation import gettext_lazy
 
 from inspection.errors import InputError
 from webapp.captures.models import Batch
-from webapp.rates.forms import PeriodForm, checked
+from webapp.layout.validation import checked
+from webapp.rates.forms import PeriodForm
 from webapp.reports.batches import batch_report
 from webapp.reports.document import Report
 from webapp.reports.handover import handover_report

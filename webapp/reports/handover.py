@@ -1,6 +1,6 @@
 """What a shift did, and what it leaves to the next."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db.models import Count, Q
 from django.utils import timezone
@@ -9,18 +9,10 @@ from django.utils.translation import gettext as _
 from webapp.accounts.models import User
 from webapp.captures.models import Batch, Capture, Status
 from webapp.defects.models import Defect, Severity
-from webapp.home.shifts import shift_start
+from webapp.home.shifts import shift_at
 from webapp.reports import tables
 from webapp.reports.document import Column, Marked, Report, Table, shown
 from webapp.triage.models import Alarm, Decision, Verdict
-
-
-def shift_at(at: datetime) -> tuple[datetime, datetime]:
-    start = shift_start(at)
-    end = shift_start(start + timedelta(days=1, hours=2))  # beyond a day, whatever the clocks do in spring
-    while (earlier := shift_start(end - timedelta(seconds=1))) > start:
-        end = earlier
-    return start, end
 
 
 def handover_report(at: datetime) -> Report:

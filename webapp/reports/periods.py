@@ -12,7 +12,8 @@ from webapp.defects.models import Defect
 from webapp.rates import wording
 from webapp.rates.counting import WHILE_YOU_WAIT, catch_up, uncounted
 from webapp.rates.intervals import Rate
-from webapp.rates.summaries import Period, Scope, Summary, summarise, tallies_in
+from webapp.rates.periods import Period
+from webapp.rates.summaries import Scope, Summary, by_scenario
 from webapp.reports import tables
 from webapp.reports.document import Column, Marked, Report, Table
 from webapp.scenarios.models import Scenario, Threshold
@@ -25,7 +26,7 @@ Row = tuple[Scope, Summary]
 def period_report(period: Period) -> Report:
     catch_up(WHILE_YOU_WAIT)
     start, end = period.bounds
-    found = summarise(tallies_in(period), "scenario")
+    found = by_scenario(period)
     rows = [(Scope(scenario, period), found[scenario.pk]) for scenario in Scenario.objects.filter(pk__in=list(found))]
     batches = Batch.objects.filter(taken_at__gte=start, taken_at__lt=end).exclude(kind=Batch.Kind.TEACHING)
     defects = Defect.objects.filter(opened_at__gte=start, opened_at__lt=end).exclude(state=Defect.State.WITHDRAWN)

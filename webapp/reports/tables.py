@@ -30,6 +30,8 @@ def _state(thing: Alarm | Defect) -> Marked:
 
 
 def _severity(thing: Alarm | Defect) -> Marked:
+    if isinstance(thing, Alarm) and thing.stops_once_confirmed:
+        return Marked(_("Stop, once confirmed"))
     return Marked(thing.get_severity_display(), "fault" if thing.severity == Severity.STOP else "")
 
 
@@ -44,7 +46,7 @@ def _verdict(alarm: Any, field: str) -> Any:
 
 def alarm_table(alarms: AlarmQuerySet, title: str, empty: str = "", *, printed: bool = True) -> Table:
     standing = Prefetch("verdicts", Verdict.objects.standing().select_related("by"), to_attr="standing")
-    rows = with_places(alarms.distinct_events(), "capture").select_related("batch", "scenario", "threshold__model")
+    rows = with_places(alarms.distinct_events(), "capture").select_related("batch", "threshold__model")
     columns = [
         Column(_("Alarm"), _name),
         Column(_("Batch"), lambda alarm: alarm.batch.name, printed=False),
@@ -62,7 +64,7 @@ def alarm_table(alarms: AlarmQuerySet, title: str, empty: str = "", *, printed: 
         Column(_("Reason"), lambda alarm: _verdict(alarm, "why"), printed=False),
         Column(_("File"), lambda alarm: alarm.capture.name, printed=False),
     ]
-    rows = rows.defer("look", "threshold__model__card_data").prefetch_related(standing)
+    rows = rows.defer("look", "threshold__model__card_data").prefetch_related(standing, "scenario__severity_rules")
     # What still needs a person comes first, then real faults, so that a cut-off table loses only dismissals.
     order = Case(When(state__in=UNSETTLED, then=0), When(state=AlarmState.DISMISSED, then=2), default=1)
     return Table("alarms", title, columns, rows.order_by(order, "-severity", "pk"), empty, printed)

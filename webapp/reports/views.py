@@ -7,10 +7,10 @@ from django.utils import timezone
 from webapp.accounts.access import needs
 from webapp.accounts.models import Role
 from webapp.captures.models import Batch
+from webapp.home.shifts import shift_at
 from webapp.layout.paging import page_of
 from webapp.rates.forms import PeriodForm
 from webapp.reports.answers import as_file, find
-from webapp.reports.handover import shift_at
 
 SHIFTS_LISTED = 4
 

@@ -4,7 +4,7 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.routers import SimpleRouter
 
 from webapp.accounts.access import user_of
-from webapp.layout.fields import FiniteFloat, points_field
+from webapp.layout.fields import points_field
 from webapp.saving import SavedByRule
 from webapp.scenarios.models import Camera, Scenario
 from webapp.scenarios.setup import add_scenario, save_camera
@@ -29,7 +29,7 @@ class Scenarios(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
 
 
 class CameraSerializer(serializers.ModelSerializer):
-    metres_per_pixel = FiniteFloat(required=False, allow_null=True, min_value=1e-6, max_value=1)
+    metres_per_pixel = serializers.FloatField(required=False, allow_null=True, min_value=1e-6, max_value=1)
     ignored = serializers.ListField(
         child=points_field(3), required=False, max_length=100, help_text="Outlines of the zones that are not inspected."
     )

@@ -9,6 +9,7 @@ from rest_framework.views import APIView
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Batch
+from webapp.layout.validation import validated
 from webapp.signoff.coverage import coverage_of
 from webapp.signoff.models import SignOff
 from webapp.signoff.panel import panel
@@ -106,9 +107,8 @@ class BatchSignOff(APIView):
     @extend_schema(request=SignatureSerializer, responses={201: SignOffSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Releases or holds the batch."""
-        asked = SignatureSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        signed = sign_off(get_object_or_404(Batch, pk=pk), user_of(request), **asked.validated_data)
+        asked = validated(SignatureSerializer, request.data)
+        signed = sign_off(get_object_or_404(Batch, pk=pk), user_of(request), **asked)
         return Response(SignOffSerializer(signed).data, status=201)
 
 

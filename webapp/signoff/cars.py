@@ -43,6 +43,25 @@ class CarFaults:
         return Counter(dict(own.values_list("capture__car").annotate(Count("pk"))))
 
 
+@dataclass
+class Consists:
+    """The cars of some batches, read for all of them when first asked."""
+
+    seats: QuerySet[BatchCar]
+    batches: Collection[int]
+
+    @cached_property
+    def by_batch(self) -> dict[int, list[BatchCar]]:
+        consists = defaultdict(list)
+        for seat in self.seats.filter(batch__in=self.batches).select_related("car"):
+            consists[seat.batch_id].append(seat)
+        return consists
+
+    @cached_property
+    def faults(self) -> CarFaults:
+        return CarFaults({seat.car_id for consist in self.by_batch.values() for seat in consist})
+
+
 @dataclass(slots=True)
 class View:
     """One camera's pictures of one car in one pass."""
@@ -86,7 +105,7 @@ class CarCoverage:
     def defects(self) -> int:
         return self.faults.defects[self.seat.car_id]
 
-    @property
+    @cached_property
     def seen(self) -> State:
         return State.NOT_INSPECTED if self.doubts else worst([view.seen for view in self.views])
 
@@ -118,14 +137,14 @@ def cover_cars(
     arrived = defaultdict(list)
     for car, camera, _on_line, *counts in tally.views:
         arrived[car, camera].append(counts)
-    watching = [(c, c.scenario.task == Task.PANTOGRAPH) for c in cameras if not c.scenario.on_track]
+    watching = [(c, c.pk, c.scenario.task == Task.PANTOGRAPH) for c in cameras if not c.scenario.on_track]
     cars = []
     for seat in consist:
         keys = [seat.car.key, *seat.misread_as] if awaited else []
         views = []
-        for camera, of_pantograph in watching:
-            own = arrived.get((seat.car_id, camera.pk), ())
-            listed = sum(awaited[key, camera.pk] for key in keys)
+        for camera, pk, of_pantograph in watching:
+            own = arrived.get((seat.car_id, pk), ())
+            listed = sum(awaited[key, pk] for key in keys) if keys else 0
             if of_pantograph and not (own or listed or seat.car.pantograph):
                 continue
             fates: dict[str, int] = {}

@@ -3,10 +3,9 @@
 A car or stretch is clear only when every expected view of it was inspected and no alarm or defect on it is open.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from django.db.models import Count, Q, QuerySet
@@ -18,15 +17,13 @@ from webapp.defects.models import Defect, DefectQuerySet
 from webapp.fleet.numbers import number_key
 from webapp.intake.models import Awaited, Sheet
 from webapp.scenarios.models import Camera, Task
-from webapp.signoff.cars import OF_CARS, CarCoverage, CarFaults, cover_cars
-from webapp.signoff.fates import IGNORED, INSPECTED, MISSING, fate_name, fate_state, unseen
+from webapp.signoff.cars import OF_CARS, CarCoverage, Consists, cover_cars
+from webapp.signoff.fates import IGNORED, MISSING, fate_name, fate_state, unseen
 from webapp.signoff.models import Tally
 from webapp.signoff.states import State, state_of, worst
 from webapp.signoff.stretches import topmost
-from webapp.signoff.tallies import SEAM, tallies
+from webapp.signoff.tallies import tallies
 from webapp.triage.models import Alarm, AlarmQuerySet
-
-STAGGER = 10.0  # metres by which two cameras of one vehicle may start or end apart
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +47,18 @@ class Coverage:
     batch: Batch
     tally: Tally
     cameras: list[Camera]  # those that the batch names, and any other that sent something
-    awaited: int  # files that were announced or listed, and never arrived
+    awaited_files: Counter[tuple[str, int | None]]  # announced or listed, and never arrived: by car key and camera
     unread_sheets: int  # manifests and odometer files, so that what else was expected is unknown
-    cars: list[CarCoverage] = field(default_factory=list)
+    consists: Consists
+
+    @cached_property
+    def cars(self) -> list[CarCoverage]:
+        consist, faults = self.consists.by_batch[self.batch.pk], self.consists.faults
+        return cover_cars(consist, self.cameras, self.tally, self.awaited_files, self.doubts, faults)
+
+    @property
+    def awaited(self) -> int:
+        return self.awaited_files.total()
 
     @cached_property
     def fates(self) -> Counter[str]:
@@ -92,35 +98,16 @@ class Coverage:
     def missing_pictures(self) -> int:
         return sum(view.missing for car in self.cars for view in car.views)
 
-    @cached_property
+    @property
     def extent(self) -> tuple[float, float] | None:
         """Of a run, low to high: the stretch that it should cover, and whatever it covered besides."""
-        ends = [end for end in (self.batch.start_m, self.batch.end_m) if end is not None]
-        ends += [end for row in self.tally.stretches for end in row[1:3]]
-        return (min(ends), max(ends)) if ends and self.batch.track_id else None
+        return (self.tally.extent[0], self.tally.extent[1]) if self.tally.extent else None
 
     @cached_property
     def stretches(self) -> list[Stretch]:
         """For each camera that looks along the line, the run's extent in pieces of one fate each."""
-        if not self.extent:
-            return []
-        # Where pictures overlap, the one that was not inspected shows.
-        rows = sorted(self.tally.stretches, key=lambda row: (row[3] == INSPECTED, row[3] == IGNORED))
-        pieces: list[Stretch] = []
-        for camera in filter(looks_along_line, self.cameras):
-            own = [(low, high, fate) for of, low, high, fate in rows if of == camera.pk]
-            expected = (*self._expected_of(own, self.extent), MISSING)
-            shown = topmost([*own, expected], *self.extent)
-            pieces += [Stretch(camera, *piece) for piece in topmost([*_seams(shown), *shown], *self.extent)]
-        return pieces
-
-    def _expected_of(self, own: list[tuple[float, float, str]], extent: tuple[float, float]) -> tuple[float, float]:
-        """The stated stretch. Without one, a camera is held to what the others covered."""
-        if self.batch.start_m is not None and self.batch.end_m is not None:
-            return min(self.batch.start_m, self.batch.end_m), max(self.batch.start_m, self.batch.end_m)
-        low = min((piece[0] for piece in own), default=math.inf)
-        high = max((piece[1] for piece in own), default=-math.inf)
-        return low if low - extent[0] < STAGGER else extent[0], high if extent[1] - high < STAGGER else extent[1]
+        cameras = filter(looks_along_line, self.cameras)
+        return [Stretch(camera, *piece) for camera in cameras for of, *piece in self.tally.stretches if of == camera.pk]
 
     @property
     def gaps(self) -> list[Stretch]:
@@ -138,7 +125,7 @@ class Coverage:
         doubts = [] if self.batch.completed_at else [_("The upload is not complete")]
         return [*doubts, _("A manifest could not be read")] if self.unread_sheets else doubts
 
-    @property
+    @cached_property
     def incomplete(self) -> bool:
         """Something that was expected has not arrived."""
         return any((self.missing_pictures, self.missing_metres, self.silent_cameras, self.awaited, self.unread_sheets))
@@ -153,33 +140,28 @@ class Coverage:
     @cached_property
     def alarms(self) -> AlarmQuerySet:
         """Unsettled on its captures, cars or stretch, whichever batch raised them."""
-        return Alarm.objects.filter(pk__in=self._concerning(Alarm.objects.unsettled()))
+        return Alarm.objects.filter(pk__in=self._concerning(Alarm.objects.unsettled(), "batch"))
 
     @cached_property
     def defects(self) -> DefectQuerySet:
         """Open on its captures, cars or stretch, whether or not this batch saw them."""
-        return Defect.objects.filter(pk__in=self._concerning(Defect.objects.open()))
+        return Defect.objects.filter(pk__in=self._concerning(Defect.objects.open(), "capture__batch"))
 
     @cached_property
     def state(self) -> State:
         return state_of(defects=self.defects.exists(), alarms=self.alarms.exists(), seen=self.seen)
 
-    def _concerning(self, faults: AlarmQuerySet | DefectQuerySet) -> list[int]:
-        """Found once, since no index serves the whole condition and a page asks several things of the result."""
-        concerns = Q(capture__batch=self.batch) | Q(OF_CARS, capture__car__in=[car.seat.car_id for car in self.cars])
+    def _concerning(self, faults: AlarmQuerySet | DefectQuerySet, batch: str) -> list[int]:
+        """`batch` is the faults' path to their batch. Found once, since no index serves the whole condition."""
+        concerns = Q((batch, self.batch))
+        if self.cars:
+            concerns |= Q(OF_CARS, capture__car__in=[car.seat.car_id for car in self.cars])
         if self.batch.track_id:
             # A fault whose place on the track is unknown could be anywhere on it.
             within = Q(start_m__lte=self.extent[1], end_m__gte=self.extent[0]) | Q(start_m=None) if self.extent else Q()
             on_line = ~OF_CARS | Q(start_m__isnull=False)
-            concerns |= Q(within, on_line, capture__batch__track=self.batch.track_id)
+            concerns |= Q(within, on_line, (f"{batch}__track", self.batch.track_id))
         return list(faults.filter(concerns).values_list("pk", flat=True))
-
-
-def _seams(pieces: list[tuple[float, float, str]]) -> Iterable[tuple[float, float, str]]:
-    """Slivers that are missing only by rounding, each with the fate of its neighbour."""
-    for index, (low, high, fate) in enumerate(pieces):
-        if fate == MISSING and round(high - low, 3) <= SEAM and len(pieces) > 1:
-            yield low, high, pieces[index - 1 if index else 1][2]
 
 
 def looks_along_line(camera: Camera) -> bool:
@@ -202,17 +184,9 @@ def coverages(batches: Iterable[Batch], seats: QuerySet[BatchCar] | None = None)
     for batch, number, camera, count in files.annotate(Count("pk")):
         awaited[batch][number_key(number or ""), camera] += count
     unread = dict(Sheet.objects.filter(batch__in=by_id).exclude(problem="").values_list("batch").annotate(Count("pk")))
-    found = {}
+    found, consists = {}, Consists(BatchCar.objects.all() if seats is None else seats, list(by_id))
     for pk, tally in tallies(by_id).items():
         expected = named[pk] | {row[1] for row in tally.views}
         own = [camera for camera in cameras if camera.pk in expected]
-        found[pk] = Coverage(by_id[pk], tally, own, awaited[pk].total(), unread.get(pk, 0))
-
-    consists = defaultdict(list)
-    for seat in (BatchCar.objects.all() if seats is None else seats).filter(batch__in=by_id).select_related("car"):
-        consists[seat.batch_id].append(seat)
-    faults = CarFaults({seat.car_id for consist in consists.values() for seat in consist})
-    for pk, consist in consists.items():
-        coverage = found[pk]
-        coverage.cars = cover_cars(consist, coverage.cameras, coverage.tally, awaited[pk], coverage.doubts, faults)
+        found[pk] = Coverage(by_id[pk], tally, own, awaited[pk], unread.get(pk, 0), consists)
     return found

@@ -14,6 +14,7 @@ _NAMES = {
     NEVER_RUN: _("No recent run has covered it"),
     **dict(Reason.choices),
 }
+_STATES = dict.fromkeys(_NAMES, State.NOT_INSPECTED) | {INSPECTED: State.CLEAR, IGNORED: State.PARTLY}
 
 
 def fate_name(fate: str) -> str:
@@ -21,7 +22,7 @@ def fate_name(fate: str) -> str:
 
 
 def fate_state(fate: str) -> State:
-    return State.CLEAR if fate == INSPECTED else State.PARTLY if fate == IGNORED else State.NOT_INSPECTED
+    return _STATES[fate]
 
 
 def unseen(fate: str) -> bool:

@@ -42,6 +42,7 @@ class Tally(models.Model):
 
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="+")
     views = models.JSONField(default=list)
+    extent = models.JSONField(default=list)
     stretches = models.JSONField(default=list)
 
     def __str__(self) -> str:

@@ -23,6 +23,9 @@ class State(models.TextChoices):
         return str(_("Partly inspected") if self == State.PARTLY else self.label)
 
 
+RANK = {state: rank for rank, state in enumerate(State)}  # the worst is 0
+
+
 def state_of(*, defects: int, alarms: int, seen: State) -> State:
     """`seen` is the state that the pictures alone would give."""
     return State.FAULTY if defects else State.ALARM if alarms else seen
@@ -30,4 +33,4 @@ def state_of(*, defects: int, alarms: int, seen: State) -> State:
 
 def worst(states: list[State]) -> State:
     """Nothing at all to go by is not inspected."""
-    return min(states, key=list(State).index, default=State.NOT_INSPECTED)
+    return min(states, key=RANK.__getitem__) if states else State.NOT_INSPECTED

@@ -23,7 +23,7 @@ def _pieces(
 ) -> Iterator[tuple[float, float, Value]]:
     inside = [rank for rank, (low, high, _value) in enumerate(layers) if low < end and high > start]
     coming = sorted(inside, key=lambda rank: layers[rank][0], reverse=True)
-    edges = sorted({min(max(edge, start), end) for rank in inside for edge in layers[rank][:2]})
+    edges = sorted({start, end, *(edge for rank in inside for edge in layers[rank][:2] if start < edge < end)})
     begun: list[int] = []
     for low, high in pairwise(edges):
         while coming and layers[coming[-1]][0] <= low:

@@ -6,27 +6,13 @@ from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from webapp.captures.models import Batch, Capture, Status
 from webapp.signoff.fates import IGNORED, INSPECTED, WAITING
 from webapp.signoff.models import CaptureChange, Tally
+from webapp.signoff.runs import SEAM, cover_line
 
-SEAM = 0.1  # metres: pictures this close count as touching, since places are written to a tenth of a metre
-
-_WATCH = """
-CREATE OR REPLACE FUNCTION note_capture_change() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    INSERT INTO signoff_capturechange (batch) SELECT DISTINCT batch_id FROM changed;
-    RETURN NULL;
-END $$;
-CREATE OR REPLACE TRIGGER captures_added AFTER INSERT ON captures_capture
-    REFERENCING NEW TABLE AS changed EXECUTE FUNCTION note_capture_change();
-CREATE OR REPLACE TRIGGER captures_changed AFTER UPDATE ON captures_capture
-    REFERENCING NEW TABLE AS changed EXECUTE FUNCTION note_capture_change();
-CREATE OR REPLACE TRIGGER captures_removed AFTER DELETE ON captures_capture
-    REFERENCING OLD TABLE AS changed EXECUTE FUNCTION note_capture_change();
-"""
 _FATES = """
 WITH fates AS (
     SELECT c.batch_id, c.car_id, c.camera_id, c."end", c.shot, c.start_m, c.end_m,
@@ -53,19 +39,23 @@ FROM (
 """
 
 
-def watch_captures() -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(_WATCH)
-
-
 def tallies(batches: Collection[int]) -> dict[int, Tally]:
     """Each tally has `views`, rows of [car, camera, has a place on the line, fate, captures, distinct shots], and
-    `stretches`, rows of [camera, low metres, high metres, fate]."""
-    changed = Exists(CaptureChange.objects.filter(batch=OuterRef("pk")))
-    true = Tally.objects.filter(~changed).in_bulk(batches)
+    the `extent` and `stretches` of `runs.cover_line`."""
+    true = _true().in_bulk(batches)
     if outdated := sorted(set(batches) - set(true)):
         true |= _refresh(outdated)
     return true
+
+
+def stretches_of(runs: Collection[int]) -> dict[int, list[list[Any]]]:
+    """Only that part of their tallies, for a map of a thousand runs."""
+    true = dict(_true().filter(pk__in=runs).values_list("pk", "stretches"))
+    return true | {pk: tally.stretches for pk, tally in tallies(set(runs) - set(true)).items()}
+
+
+def _true() -> QuerySet[Tally]:
+    return Tally.objects.filter(~Exists(CaptureChange.objects.filter(batch=OuterRef("pk"))))
 
 
 def refresh_changed() -> None:
@@ -83,9 +73,12 @@ def _refresh(batches: list[int]) -> dict[int, Tally]:
     views, stretches = _rows(_VIEWS, batches), _rows(_STRETCHES, batches)
     for video in _videos(batches):
         stretches[video.batch_id] += _video_stretches(video)
-    for batch, tally in fresh.items():
-        tally.views, tally.stretches = views[batch], stretches[batch]
-    Tally.objects.bulk_update(fresh.values(), ["views", "stretches"])
+    for batch in Batch.objects.filter(pk__in=batches).prefetch_related("cameras"):
+        tally = fresh[batch.pk]
+        tally.views = views[batch.pk]
+        cameras = {camera.pk for camera in batch.cameras.all()} | {row[1] for row in tally.views if row[1]}
+        tally.extent, tally.stretches = cover_line(batch, cameras, stretches[batch.pk])
+    Tally.objects.bulk_update(fresh.values(), ["views", "extent", "stretches"])
     return fresh
 
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Batch, Status
-from webapp.home.live import live_part
+from webapp.layout.live import live_part
 from webapp.maps.places import with_places
 from webapp.refusals import Refused
 from webapp.signoff.coverage import coverage_of

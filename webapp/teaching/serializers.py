@@ -4,7 +4,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from webapp.captures.models import Batch
-from webapp.layout.fields import FiniteFloat, points_field
+from webapp.layout.fields import points_field
 from webapp.scenarios.models import ModelVersion
 from webapp.teaching.models import Comparison, LabelledSet, Run
 from webapp.teaching.runs import latest_comparison
@@ -23,7 +23,7 @@ class TeachingRunSerializer(ErrandSerializer):
         write_only=True,
         help_text="All the batches that are to count as normal. Leave it out to keep those chosen before.",
     )
-    target_false_alarm_rate = FiniteFloat(min_value=0.0001, max_value=0.5, required=False)
+    target_false_alarm_rate = serializers.FloatField(min_value=0.0001, max_value=0.5, required=False)
     steps = serializers.IntegerField(min_value=1, max_value=10**7, required=False, allow_null=True)
     options = serializers.DictField(child=serializers.CharField(max_length=50), required=False)
 

@@ -1,4 +1,4 @@
-from typing import Any, cast
+from typing import cast
 
 from django.db.models import Count
 from django.shortcuts import get_object_or_404
@@ -9,22 +9,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
-from rest_framework.serializers import BaseSerializer, Serializer
+from rest_framework.serializers import BaseSerializer
 from rest_framework.views import APIView
 
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Capture
+from webapp.layout.validation import validated
 from webapp.triage import bulk, likeness, queue, verdicts
 from webapp.triage import serializers as shapes
 from webapp.triage.filters import AlarmFilter, VerdictFilter
 from webapp.triage.models import Alarm, AlarmQuerySet, BulkDismissal, Verdict
-
-
-def asked(shape: type[Serializer], request: Request) -> dict[str, Any]:
-    serializer = shape(data=request.data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
 
 
 def _made(verdict: Verdict) -> Response:
@@ -49,12 +44,14 @@ class Alarms(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"], queryset=Alarm.objects.all())
     def verdict(self, request: Request, pk: str) -> Response:
         """Confirms, dismisses or escalates it, or says "cannot tell"."""
-        return _made(verdicts.judge(self.get_object(), user_of(request), **asked(shapes.JudgementSerializer, request)))
+        alarm, judgement = self.get_object(), validated(shapes.JudgementSerializer, request.data)
+        return _made(verdicts.judge(alarm, user_of(request), **judgement))
 
     @extend_schema(request=shapes.AssignmentSerializer, responses=shapes.AlarmSerializer)
     @action(detail=True, methods=["post"])
     def assign(self, request: Request, pk: str) -> Response:
-        queue.assign(self.get_object(), asked(shapes.AssignmentSerializer, request)["assignee"], user_of(request))
+        alarm, asked = self.get_object(), validated(shapes.AssignmentSerializer, request.data)
+        queue.assign(alarm, asked["assignee"], user_of(request))
         return Response(shapes.AlarmSerializer(self.get_object()).data)
 
     @extend_schema(request=shapes.DealSerializer, responses=shapes.HandSerializer, filters=True)
@@ -62,7 +59,7 @@ class Alarms(viewsets.ReadOnlyModelViewSet):
     def next(self, request: Request) -> Response:
         """The most urgent alarms that match the filters and that nobody else holds."""
         alarms = self.filtered()
-        hand = queue.deal(alarms, user_of(request), **asked(shapes.DealSerializer, request))
+        hand = queue.deal(alarms, user_of(request), **validated(shapes.DealSerializer, request.data))
         dealt = Alarm.objects.loaded(hand)
         return Response(shapes.HandSerializer({"alarms": dealt, "waiting": alarms.unsettled().count()}).data)
 
@@ -112,7 +109,7 @@ class Miss(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Marks a fault that the model missed. It becomes a defect."""
         capture = get_object_or_404(Capture, pk=pk)
-        return _made(verdicts.report_miss(capture, user_of(request), **asked(shapes.MissSerializer, request)))
+        return _made(verdicts.report_miss(capture, user_of(request), **validated(shapes.MissSerializer, request.data)))
 
 
 class Clean(APIView):
@@ -121,7 +118,7 @@ class Clean(APIView):
     @extend_schema(request=shapes.NoteSerializer, responses={201: shapes.VerdictSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Passes the whole capture as clean, so that it may be taught from and compared with."""
-        capture, note = get_object_or_404(Capture, pk=pk), asked(shapes.NoteSerializer, request)
+        capture, note = get_object_or_404(Capture, pk=pk), validated(shapes.NoteSerializer, request.data)
         return _made(verdicts.pass_clean(capture, user_of(request), Verdict.Source.BROWSING, **note))
 
 

@@ -9,10 +9,10 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from webapp.accounts.access import needs, user_of
-from webapp.accounts.models import Role, User
+from webapp.accounts.models import Role, inspectors
 from webapp.captures.models import Capture
 from webapp.defects.models import Recall
-from webapp.defects.severity import Rules, fault_classes
+from webapp.defects.severity import fault_classes
 from webapp.scenarios.labels import label_name
 from webapp.triage.evidence import alarm_source
 from webapp.triage.models import Alarm, AlarmMember, AlarmState, Harmless
@@ -47,10 +47,8 @@ def _card(request: HttpRequest, alarm: Alarm) -> dict[str, Any]:
     held = alarm.held_by_id not in (None, user.pk) and alarm.held_until and alarm.held_until > timezone.now()
     open_to_judge = alarm.unsettled or alarm.state == AlarmState.KNOWN
     context: dict[str, Any] = {"alarm": alarm, "user": user, "held": held, "history": list(alarm.history())}
-    if alarm.unsettled and Rules(alarm.scenario).of_defect(alarm.label, alarm.run_count) > alarm.severity:
-        context["stop_once_confirmed"] = True
     if user.supervises:
-        context["inspectors"] = User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
+        context["inspectors"] = inspectors()
     if alarm.scenario.on_track:
         others = Capture.objects.filter(inspections__findings__membership__alarm=alarm).exclude(pk=alarm.capture_id)
         context["also_on"] = others.distinct().order_by("start_m", "pk")[:MOST_PICTURES]

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from webapp.accounts.models import User
 from webapp.captures.models import Batch, Capture
 from webapp.defects.models import Defect, Recall, Severity
+from webapp.defects.severity import Rules
 from webapp.inspections.models import Finding
 from webapp.maps.places import with_places
 from webapp.scenarios.models import Scenario, Threshold
@@ -69,10 +70,8 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
 
     def with_places(self) -> "AlarmQuerySet":
         """With all that it takes to show each one and say where it is."""
-        return cast(
-            AlarmQuerySet,
-            with_places(self.select_related("finding", "batch", "scenario", "capture__original"), "capture"),
-        )
+        rows = self.select_related("finding", "batch", "capture__original")
+        return cast(AlarmQuerySet, with_places(rows, "capture").prefetch_related("scenario__severity_rules"))
 
 
 class Alarm(models.Model):
@@ -127,6 +126,13 @@ class Alarm(models.Model):
     @property
     def unsettled(self) -> bool:
         return self.state in UNSETTLED
+
+    @property
+    def stops_once_confirmed(self) -> bool:
+        """It is of a stop class that weather sets off, so it is not critical yet."""
+        if not self.unsettled or self.severity == Severity.STOP:
+            return False
+        return Rules(self.scenario).of_defect(self.label, self.run_count) == Severity.STOP
 
     @property
     def due_at(self) -> datetime:
@@ -254,6 +260,8 @@ class Verdict(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["alarm"], condition=Q(replaces=None), name="one_first_verdict_an_alarm")
         ]
+        # The audit queue and the known misses: the few faults that people drew, among all verdicts.
+        indexes = [models.Index(fields=["capture"], condition=Q(decision="missed"), name="verdicts_missed")]
 
     def __str__(self) -> str:
         return f"{self.get_decision_display()} by {self.by}"

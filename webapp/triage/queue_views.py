@@ -13,10 +13,11 @@ from inspection.errors import InputError
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.defects.models import Severity
-from webapp.home.live import live_part
+from webapp.layout.filters import OVERDUE, chips, filtered
+from webapp.layout.live import live_part
 from webapp.layout.paging import page_of
 from webapp.triage import bulk, likeness
-from webapp.triage.filters import OVERDUE, WAITING, AlarmFilter, chips, filtered
+from webapp.triage.filters import WAITING, AlarmFilter
 from webapp.triage.models import UNSETTLED, Alarm, AlarmQuerySet, BulkDismissal, Harmless
 from webapp.triage.serializers import BulkDismissalSerializer
 

@@ -31,8 +31,7 @@ _DECIDED = (AlarmState.CONFIRMED, AlarmState.DISMISSED)
 _ALL = plain_findings.Threshold(-math.inf)
 
 
-def sighting(finding: Finding) -> Sighting:
-    capture = finding.inspection.capture
+def sighting(finding: Finding, capture: Capture) -> Sighting:
     plain = finding.plain()
     scale = capture.camera.metres_per_pixel if capture.camera else None
     x0, y0, x1, y1 = plain.box
@@ -50,19 +49,24 @@ def sighting(finding: Finding) -> Sighting:
     )
 
 
-def sightings_by_camera(findings: FindingQuerySet) -> Iterable[list[Sighting]]:
+def sightings_by_camera(findings: Iterable[tuple[Finding, Capture]]) -> list[list[Sighting]]:
     """One list for each camera in each batch, which is what `merge` takes."""
     groups: dict[tuple[int, int | None], list[Sighting]] = defaultdict(list)
-    for finding in findings.select_related("inspection__capture__camera", "inspection__capture__original"):
-        capture = finding.inspection.capture
-        groups[capture.batch_id, capture.camera_id].append(sighting(finding))
-    return groups.values()
+    for finding, capture in findings:
+        groups[capture.batch_id, capture.camera_id].append(sighting(finding, capture))
+    return list(groups.values())
+
+
+def _with_captures(findings: FindingQuerySet) -> list[tuple[Finding, Capture]]:
+    rows = findings.select_related("inspection__capture__camera", "inspection__capture__original")
+    return [(finding, finding.inspection.capture) for finding in rows]
 
 
 def events_of(scenario: Scenario, findings: FindingQuerySet) -> list[Event]:
     """Of findings that are already known to alarm."""
     task = cast(Task, scenario.task)
-    return [event for sightings in sightings_by_camera(findings) for event in merge(task, sightings, _ALL)]
+    cameras = sightings_by_camera(_with_captures(findings))
+    return [event for sightings in cameras for event in merge(task, sightings, _ALL)]
 
 
 @transaction.atomic
@@ -77,7 +81,7 @@ def raise_alarms(batch: Batch, threshold: Threshold, captures: Collection[int] |
 
 def regroup(batch: Batch, threshold: Threshold, fresh: FindingQuerySet) -> list[Alarm]:
     """Merges these findings with the alarms around them, and returns the new alarms. Hold the batch's row."""
-    arrivals = [seen for group in sightings_by_camera(fresh) for seen in group]
+    arrivals = [sighting(finding, capture) for finding, capture in _with_captures(fresh)]
     if not arrivals:
         return []
     scenario = Scenario.objects.get(versions=threshold.model_id)

@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from webapp.accounts.models import User
+from webapp.layout.fields import pixels_field
 from webapp.maps.places import place
 from webapp.triage import bulk
 from webapp.triage.models import Alarm, BulkDismissal, Harmless, Verdict
@@ -19,11 +20,6 @@ def ids(most: int, **options: Any) -> serializers.ListField:
 
 def note() -> serializers.CharField:
     return serializers.CharField(required=False, allow_blank=True, max_length=2000)
-
-
-def pixels(count: int) -> serializers.ListField:
-    each = serializers.FloatField(min_value=-1e6, max_value=1e6)
-    return serializers.ListField(child=each, min_length=count, max_length=count)
 
 
 class VerdictSerializer(serializers.ModelSerializer):
@@ -105,8 +101,8 @@ class AssignmentSerializer(serializers.Serializer):
 
 class MissSerializer(serializers.Serializer):
     label = serializers.CharField(max_length=200)  # type: ignore[assignment]
-    box = pixels(4)
-    outline = serializers.ListField(child=pixels(2), required=False, max_length=2000)
+    box = pixels_field(4)
+    outline = serializers.ListField(child=pixels_field(2), required=False, max_length=2000)
     time = serializers.FloatField(required=False, allow_null=True, help_text="Seconds into a video.")
     source = serializers.ChoiceField(BY_HAND, default=Verdict.Source.BROWSING.value)  # type: ignore[assignment]
     note = note()

@@ -14,8 +14,7 @@ from rest_framework.views import APIView
 from inspection import findings
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
-from webapp.layout.fields import FiniteFloat
-from webapp.rates.api import validated
+from webapp.layout.validation import validated
 from webapp.rates.serializers import EstimateSerializer
 from webapp.scenarios.models import ModelVersion, Threshold
 from webapp.tuning import advice, changes
@@ -23,8 +22,8 @@ from webapp.tuning.previews import Preview
 
 
 class ThresholdRuleSerializer(s.Serializer):
-    value = FiniteFloat()
-    per_label = s.DictField(child=FiniteFloat(), default=dict, help_text="Classes that are set apart.")
+    value = s.FloatField()
+    per_label = s.DictField(child=s.FloatField(), default=dict, help_text="Classes that are set apart.")
 
 
 class ThresholdRevertSerializer(s.Serializer):
@@ -80,8 +79,8 @@ class ThresholdPreviewSerializer(s.Serializer):
 
 
 class ThresholdTargetSerializer(s.Serializer):
-    miss_rate = FiniteFloat(required=False, min_value=1e-4, max_value=0.9999, help_text="A share: 0.02 for 2%.")
-    alarms = FiniteFloat(required=False, min_value=0.01, max_value=1e6, help_text="A train, or a kilometre.")
+    miss_rate = s.FloatField(required=False, min_value=1e-4, max_value=0.9999, help_text="A share: 0.02 for 2%.")
+    alarms = s.FloatField(required=False, min_value=0.01, max_value=1e6, help_text="A train, or a kilometre.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if len(attrs) != 1:
@@ -125,7 +124,7 @@ class Thresholds(generics.ListAPIView):
 
     @extend_schema(request=ThresholdChangeSerializer, responses={201: ThresholdSettingSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        asked = validated(ThresholdChangeSerializer, request.data).validated_data
+        asked = validated(ThresholdChangeSerializer, request.data)
         rule, by = findings.Threshold(asked["value"], asked["per_label"]), user_of(request)
         setting = changes.change_threshold(_version(pk), rule, asked["reason"], by, replaces=asked["replaces"])
         return Response(ThresholdSettingSerializer(setting).data, status=201)
@@ -134,10 +133,7 @@ class Thresholds(generics.ListAPIView):
 class Revert(APIView):
     @extend_schema(request=ThresholdRevertSerializer, responses={201: ThresholdSettingSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        asked, earlier = (
-            validated(ThresholdRevertSerializer, request.data).validated_data,
-            get_object_or_404(Threshold, pk=pk),
-        )
+        asked, earlier = validated(ThresholdRevertSerializer, request.data), get_object_or_404(Threshold, pk=pk)
         setting = changes.revert(earlier, asked["reason"], user_of(request), replaces=asked["replaces"])
         return Response(ThresholdSettingSerializer(setting).data, status=201)
 
@@ -149,14 +145,14 @@ class ThresholdPreview(APIView):
 
     @extend_schema(request=ThresholdRuleSerializer, responses=ThresholdPreviewSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        rule = findings.Threshold(**validated(ThresholdRuleSerializer, request.data).validated_data)
+        rule = findings.Threshold(**validated(ThresholdRuleSerializer, request.data))
         return Response(ThresholdPreviewSerializer(Preview(_version(pk), rule)).data)
 
 
 class ThresholdAdvice(APIView):
     @extend_schema(parameters=[ThresholdTargetSerializer], responses=ThresholdAdviceSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        asked, version = validated(ThresholdTargetSerializer, request.query_params).validated_data, _version(pk)
+        asked, version = validated(ThresholdTargetSerializer, request.query_params), _version(pk)
         preview = Preview(version, version.rule)
         if "alarms" in asked:
             return Response(asdict(advice.for_alarm_load(preview, asked["alarms"])))
@@ -168,12 +164,12 @@ class Backlog(APIView):
 
     @extend_schema(parameters=[BacklogDaysSerializer], responses=BacklogSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        days = validated(BacklogDaysSerializer, request.query_params).validated_data["days"]
+        days = validated(BacklogDaysSerializer, request.query_params)["days"]
         return Response(asdict(changes.backlog(_version(pk), days)))
 
     @extend_schema(request=BacklogDaysSerializer, responses=RaisedAlarmsSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        days = validated(BacklogDaysSerializer, request.data).validated_data["days"]
+        days = validated(BacklogDaysSerializer, request.data)["days"]
         return Response({"alarms": changes.raise_backlog(_version(pk), days, user_of(request))})
 
 

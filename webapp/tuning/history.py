@@ -9,9 +9,11 @@ from django.utils.timezone import localdate
 
 from inspection.findings import Threshold
 from webapp.rates.counting import NO_SCORE, WHILE_YOU_WAIT, catch_up, columns
+from webapp.rates.days import DESIGN
 from webapp.rates.estimators import Design, Estimate, Group, Truth, estimate
-from webapp.rates.models import Tally
-from webapp.rates.summaries import Period, designs_by, tallies_in
+from webapp.rates.models import Stratum, Tally
+from webapp.rates.periods import Period
+from webapp.rates.summaries import tallies_in
 from webapp.scenarios.models import ModelVersion
 
 DAYS = 90
@@ -25,15 +27,10 @@ class Counted:
         self.batch, self.stamp, self.day = tally.batch_id, tally.stamp, localdate(tally.taken_at)
         self.captures, self.kilometres = tally.inspected, tally.kilometres
         self.tops = np.frombuffer(tally.tops).reshape(-1, width)
-        cases = tally.cases  # the captures that people saw
-        # A kind is a basis, a truth (None if faulty, since caught or missed depends on the threshold) and a cell.
-        kinds = [(case["basis"], None if case["faults"] else case["truth"], case["cell"]) for case in cases]
-        self.kinds = list(dict.fromkeys(kinds))
-        self.case_kinds = np.array([self.kinds.index(kind) for kind in kinds], int)
-        self.case_tops = np.array([case["tops"] for case in cases]).reshape(-1, width)
-        self.weights = np.array([case["weight"] for case in cases])
-        self.fault_counts = np.array([len(case["faults"]) for case in cases], int)
-        self.faults = [fault | {"capture": case["capture"]} for case in cases for fault in case["faults"]]
+        self.kinds, self.faults = list(map(tuple, tally.kinds)), tally.faults
+        seen = np.frombuffer(tally.seen).reshape(-1, 3 + width)
+        self.case_kinds, self.fault_counts = seen[:, 0].astype(int), seen[:, 2].astype(int)
+        self.weights, self.case_tops = seen[:, 1], seen[:, 3:]
         self.fault_tops = np.array([fault["tops"] for fault in self.faults]).reshape(-1, width)
 
 
@@ -75,7 +72,8 @@ def history_of(version: ModelVersion) -> History:
     new = Tally.objects.filter(pk__in=[pk for pk in wanted if pk not in known])
     known = known | {tally.pk: Counted(tally, len(labels) + 1) for tally in new}
     kept[0] = batches = {pk: known[pk] for pk in wanted if pk in known}
-    return History(labels, list(batches.values()), designs_by(Tally.objects.filter(pk__in=wanted), "model")[version.pk])
+    designs = Stratum.objects.filter(tally__in=wanted).values_list("cell").annotate(*DESIGN)
+    return History(labels, list(batches.values()), {cell: Design(*sums) for cell, *sums in designs})
 
 
 class Dial:

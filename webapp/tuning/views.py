@@ -15,7 +15,8 @@ from inspection.errors import InputError
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.layout.paging import page_of
-from webapp.rates.forms import MOST_AUDITS, checked
+from webapp.layout.validation import checked
+from webapp.rates.forms import MOST_AUDITS
 from webapp.rates.summaries import Scope
 from webapp.scenarios.models import ModelVersion, Scenario
 from webapp.tuning import advice, changes, plots

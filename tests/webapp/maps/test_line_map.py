@@ -7,6 +7,7 @@ from django.utils import timezone
 from inspection.findings import Reason
 from tests import alarms, depot
 from webapp.maps.bands import MOST_BANDS, Paint, bands
+from webapp.maps.line_api import BandSerializer
 from webapp.signoff.states import State
 
 CAMERA = "fasteners-slab"
@@ -43,6 +44,21 @@ def test_the_latest_run_over_each_stretch_speaks_for_it(viewer):
     ]
     assert fates(get(viewer, end=300, run=old.pk)) == [(0, 300, "inspected")]
     assert viewer.get(lane(answer)["bands"][2]["url"] + "&task=fastener&at=170").url == dark.get_absolute_url()
+
+
+def test_the_map_follows_a_change_to_what_a_run_should_cover(viewer):
+    batch, other = run(0, 100), depot.camera("fasteners-ballast")
+    depot.inspected(batch, depot.camera(CAMERA), start_m=0, end_m=100)
+    assert fates(get(viewer, end=200)) == [(0, 100, "inspected"), (100, 200, "never_run")]
+    batch.end_m = 200
+    batch.save()
+    assert fates(get(viewer, end=200)) == [(0, 100, "inspected"), (100, 200, "missing")]
+    batch.cameras.add(other)
+    assert fates(get(viewer, end=200)) == [(0, 200, "missing")]
+    batch.cameras.remove(other)
+    answer = get(viewer, end=200)
+    assert fates(answer)[0] == (0, 100, "inspected")
+    assert list(lane(answer)["bands"][0]) == list(BandSerializer().fields)
 
 
 def test_a_short_gap_survives_zooming_out():

@@ -112,6 +112,21 @@ def test_the_open_queue_is_replaced_only_when_it_has_changed(viewer, query):
     assert f"A{on_car(car='0102').pk}" in viewer.get(polled).text
 
 
+def test_a_bogie_alarm_has_one_severity_wherever_it_is_shown(viewer):
+    alarm = on_car()
+    pages = ["/triage/", alarm.get_absolute_url(), alarm.capture.car.get_absolute_url(), "/reports/handover/"]
+    for page in pages:
+        text = viewer.get(page).text.rpartition("</select>" if page == "/triage/" else "<main")[2]
+        assert "Stop, once confirmed" in text and "Repair by a date" not in text, page
+    confirmed(alarm)
+    assert "once confirmed" not in viewer.get(alarm.get_absolute_url()).text
+
+
+def test_an_alarm_leads_to_the_model_that_raised_it(viewer):
+    alarm = on_car()
+    assert f'href="{alarm.threshold.model.get_absolute_url()}"' in viewer.get(f"/alarms/{alarm.pk}/card").json()["html"]
+
+
 def test_lists_take_as_many_queries_for_many_rows_as_for_few(inspector):
     def add(number):
         confirmed(on_car(car=f"C{number}"))

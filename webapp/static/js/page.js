@@ -5,7 +5,6 @@ document.querySelector("[data-switch-theme]")?.addEventListener("click", () => {
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = dark ? "light" : "dark";
   document.cookie = `theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
-  document.dispatchEvent(new Event("themechange"));
 });
 
 document.addEventListener("keydown", (event) => {

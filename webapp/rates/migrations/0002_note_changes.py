@@ -1,6 +1,6 @@
 """Triggers that note which batches need counting again."""
 
-from django.db import connection
+from django.db import migrations
 
 _FUNCTION = """
 CREATE OR REPLACE FUNCTION rates_{name}() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -31,9 +31,12 @@ _WATCHED = [
 ]
 
 
-def watch() -> None:
-    with connection.cursor() as cursor:
-        for table, event, batches in _WATCHED:
-            old = "OLD TABLE AS earlier" if event == "UPDATE" else ""
-            name = f"{table}_{event.lower()}"
-            cursor.execute(_FUNCTION.format(name=name, event=event, table=table, old=old, batches=batches))
+def _trigger(table: str, event: str, batches: str) -> migrations.RunSQL:
+    name, old = f"{table}_{event.lower()}", "OLD TABLE AS earlier" if event == "UPDATE" else ""
+    forwards = _FUNCTION.format(name=name, event=event, table=table, old=old, batches=batches)
+    return migrations.RunSQL(forwards, f"DROP FUNCTION rates_{name} CASCADE")
+
+
+class Migration(migrations.Migration):
+    dependencies = [("rates", "0001_initial"), ("captures", "0002_initial"), ("triage", "0001_initial")]
+    operations = [_trigger(*watched) for watched in _WATCHED]
