@@ -65,7 +65,7 @@ class Report:
             yield from self._held_back
             self._held_back = []
         entry = record(path, prediction, self.threshold)
-        self.counts.update(frames=1, alarms=entry["alarm"], not_inspected=prediction.reason is not None)
+        self.counts.update(frames=1, alarms=int(entry["alarm"]), not_inspected=int(prediction.reason is not None))
         if prediction.time is not None:
             self._video.append(Prediction(prediction.findings, prediction.reason, time=prediction.time))
         if self.as_json:
@@ -77,7 +77,8 @@ class Report:
         yield from self._held_back + self._video_lines()
         counts = self.counts
         yield (
-            f"{counts['frames']} frames: {counts['alarms']} with an alarm at threshold {self.threshold.value:.4f}, "
+            f"{counts['frames']} frame{'' if counts['frames'] == 1 else 's'}: "
+            f"{counts['alarms']} with an alarm at threshold {self.threshold.value:.4f}, "
             f"{counts['not_inspected']} not inspected. {seconds:.1f} s, {counts['frames'] / seconds:.1f} frames/s."
         )
 
