@@ -68,14 +68,16 @@ def run(args: argparse.Namespace, scratch: Path) -> None:
                 sender.wait()
             wait_for(lambda: not _value(sql, BUSY), 3600)
             seconds = time.perf_counter() - started
-            after, idle = _settled(sql, broker, pids), _settled(sql, broker, pids)
+            after = _settled(sql, broker, pids)
         print(f"{args.pictures} frames in {seconds:.0f} s; cores: {len(os.sched_getaffinity(0))}")
         sql.execute(SHARES)
         for worker, jobs, captures, claims in sql.fetchall():
             print(f"  {worker}: {captures} captures in {jobs} jobs, claimed {claims} times")
         sql.execute(REPEATS)
         print("  {} captures, {} inspections, {} frames scored".format(*sql.fetchone()))
-    _report(before, after, idle, args.pictures)
+    print("A capture's cost, with its share of what the depot would have spent idle:")
+    for name in before:
+        print(f"  {name:24}{(after[name] - before[name]) / args.pictures:12.2f}")
 
 
 @contextmanager
@@ -108,16 +110,7 @@ def _settled(sql: Cursor, broker: redis.Redis, pids: dict[str, int]) -> dict[str
     time.sleep(SETTLE)
     sql.execute("SELECT pg_stat_clear_snapshot()")
     return {
-        "seconds": time.perf_counter(),
         **{name: _value(sql, query) for name, query in METERS.items()},
         "broker commands": broker.info("stats")["total_commands_processed"],
         **{f"CPU ms, {name}": 1000 * cpu_seconds(pid) for name, pid in pids.items()},
     }
-
-
-def _report(before: dict[str, float], after: dict[str, float], idle: dict[str, float], captures: int) -> None:
-    """A capture's share includes what the depot would have spent idle meanwhile, so it is an upper bound."""
-    print(f"{'':24}{'a capture':>12}{'an idle second':>16}")
-    for name in list(before)[1:]:
-        resting = (idle[name] - after[name]) / (idle["seconds"] - after["seconds"])
-        print(f"{name:24}{(after[name] - before[name]) / captures:12.2f}{resting:16.2f}")
