@@ -26,7 +26,7 @@ def sources(model: Model, dataset: Dataset) -> list[tuple[Sample, Source]]:
         from inspection import references
 
         return references.sources(dataset.samples)
-    return [(sample, Source(sample.path)) for sample in dataset.samples if sample.labelled]
+    return [(sample, Source(sample.path, ignored=sample.ignored)) for sample in dataset.samples if sample.labelled]
 
 
 def predictions(model: Model, dataset: Dataset) -> Iterator[tuple[Sample, Prediction]]:

@@ -23,7 +23,7 @@ def sources(samples: Iterable[Sample]) -> list[tuple[Sample, Source]]:
     Labels play no part in the choice: they would tell an evaluation where the fault begins.
     """
     return [
-        (sample, Source(sample.path, tuple(earlier.path for earlier in passes[: min(index, FIRST_PASSES)])))
+        (sample, Source(sample.path, tuple(s.path for s in passes[: min(index, FIRST_PASSES)]), ignored=sample.ignored))
         for passes in places(samples)
         for index, sample in enumerate(passes)
         if index

@@ -1,5 +1,6 @@
 """Foreign objects on bogies, taught from normal pictures. Marked faults are learnt too, where there are any."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Self
@@ -15,12 +16,11 @@ from inspection.images import Size, picture_size, read_image
 from inspection.lesson import Lesson
 from inspection.methods.base import Method
 from inspection.methods.bogie import evidence, learning, tiles
-from inspection.methods.bogie.network import Features, Judges
+from inspection.methods.bogie.network import PATCH, Features, Judges
 from inspection.methods.bogie.views import Viewer
 from inspection.networks.backbone import MOBILENET
 from inspection.networks.runner import Runner
 from inspection.samples import Dataset
-from inspection.zones import zone_mask
 
 SHORTER_SIDE = 512
 _TILES_AT_ONCE = 64
@@ -38,9 +38,9 @@ class Bogie(Method):
         if width % tiles.GRID or height % tiles.GRID or not all(tiles.SMALLEST <= s <= 6000 for s in (width, height)):
             raise ValueError("its tile size is out of range")
         self.tile, self.brightness = (width, height), float(settings["brightness"])
-        self.typical = evidence.Typical(**{name: float(value) for name, value in settings["typical"].items()})
-        if min(self.brightness, self.typical.strangeness) <= 0:
-            raise ValueError("its scales must be positive")
+        self.typical = evidence.Typical(**settings["typical"])
+        if not self.brightness > 0:
+            raise ValueError("its brightness must be positive")
         self.runner = Runner(network, device)
 
     @classmethod
@@ -78,9 +78,9 @@ class Bogie(Method):
         cut = [self._tiles(frame, seen) for frame, seen in zip(frames, sizes, strict=True)]
         queue = [tile for own in cut for tile in own]
         outputs = (
-            pair
+            maps
             for start in range(0, len(queue), _TILES_AT_ONCE)
-            for pair in zip(*self.runner(np.stack(queue[start : start + _TILES_AT_ONCE])), strict=True)
+            for maps in zip(*self.runner(np.stack(queue[start : start + _TILES_AT_ONCE])), strict=True)
         )
         return [
             self._prediction(frame, seen, [next(outputs) for _ in own])
@@ -95,15 +95,12 @@ class Bogie(Method):
     def _prediction(self, frame: Frame, seen: Size, outputs: Sequence[tuple[np.ndarray, ...]]) -> Prediction:
         if not outputs:
             return Prediction(reason=Reason.TOO_LARGE)
-        logits, distances = (tiles.join(maps, seen, self.tile) for maps in zip(*outputs, strict=True))
-        usual = np.median(distances)
-        # Zones are masked before pooling and before the hills are found: both would carry a zone's score out of it.
-        distances[zone_mask(frame.ignored, (0, 0, *frame.size), distances.shape)] = usual
-        heat = evidence.heat(logits, distances, self.typical)
+        maps = [tiles.join(parts, seen, self.tile) for parts in zip(*outputs, strict=True)]
+        judged = evidence.Evidence(maps, len(outputs), frame.ignored, frame.size)
+        heat = judged.heat(self.typical)
         if not np.isfinite(heat).all():
             raise FloatingPointError("The bogie network gave a score that is not a number.")
-        heat[zone_mask(frame.ignored, (0, 0, *frame.size), heat.shape)] = 0
-        elsewhere = usual > self.typical.farthest_view
+        elsewhere = judged.usual > self.typical.farthest_view
         return Prediction(evidence.findings(heat, frame.size), Reason.WRONG_CAMERA if elsewhere else None, heat=heat)
 
     def weights(self) -> dict[str, torch.Tensor]:
@@ -113,9 +110,13 @@ class Bogie(Method):
     def restore(
         cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
     ) -> Self:
-        if not 1 <= settings["heads"] <= learning.HEADS or not weights["1.memory"].numel():
-            raise ValueError("its heads or its memory are out of range")
-        judges = Judges(settings["heads"], weights["1.memory"].shape[1], bool(settings["few_frames"]))
+        memory, layouts = weights["1.memory"], weights["1.layouts"]
+        cells = math.prod(settings["tile"]) // tiles.GRID**2
+        if not 1 <= settings["heads"] <= learning.HEADS or not (memory.numel() and layouts.numel()):
+            raise ValueError("its heads or its memories are out of range")
+        if memory.shape[:-1] != (PATCH,) or layouts.shape[:-1] != (cells, PATCH):
+            raise ValueError("its memories do not fit its tiles")
+        judges = Judges(settings["heads"], memory.float(), layouts.float(), bool(settings["few_frames"]))
         network = nn.Sequential(Features(pretrained=False), judges)
         network.load_state_dict(weights)
         return cls(network, settings, device)

@@ -1,20 +1,29 @@
-"""From the two judges' maps to scores and findings.
+"""From the three judges' maps to scores and findings.
 
-Either judge alone can raise an alarm. Both are put on one scale, on which the oddest spot of a typical normal
+Any judge alone can raise an alarm. All are put on one scale, on which the oddest spot of a typical normal
 picture scores 1.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from inspection.findings import Finding
+from inspection.geometry import Outline
 from inspection.images import Size
+from inspection.zones import zone_mask
 
 LABEL = "foreign object"
 LEAST_SCORE = 0.9  # only the top finding is reported below this
-_LOGITS_PER_POINT = 17.0
+_LOGITS_PER_POINT = 19.0
+_NO_OBJECT = -10.0  # a logit
+# Copies of one picture are at no distance from each other, and would make any noise an alarm.
+_LEAST_USUAL = (-np.inf, 0.05, 0.03)
+_LEAST_CAUTION = (1.0, 1.0, 2.5)  # the memory of places is there for gross changes only
+_TAIL, _TAIL_RISE = 0.97, 0.2  # a judge is quietened until this share of normal pictures rises no further above 1
+_ENOUGH_FOR_A_TAIL = 20
 _MOST_FINDINGS = 32
 
 
@@ -22,31 +31,68 @@ _MOST_FINDINGS = 32
 class Typical:
     """What held-out normal pictures gave."""
 
-    objectness: float  # the median of their highest
-    strangeness: float  # the median of their highest
+    highest: list[float]  # for each judge, the median of the pictures' highest evidence
+    caution: list[float]  # for each judge, what its rise above a score of 1 is divided by
     farthest_view: float  # the median distance above which a picture shows something else altogether
 
+    def __post_init__(self) -> None:
+        limits = zip([*self.highest, *self.caution], _LEAST_USUAL + _LEAST_CAUTION, strict=True)
+        if not (all(least <= value < np.inf for value, least in limits) and self.farthest_view > 0):
+            raise ValueError("its scales are out of range")
 
-def objectness(logits: np.ndarray) -> np.ndarray:
-    """(h, w) at stride 8, pooled over 24 x 24 pixels."""
-    return cv2.blur(logits, (3, 3), borderType=cv2.BORDER_REFLECT)
+
+class Evidence:
+    """What the judges say of one picture."""
+
+    def __init__(self, maps: Sequence[np.ndarray], tiles: int, zones: Sequence[Outline], size: Size) -> None:
+        """The maps are at strides 8, 16 and 32, over a picture of this size with these ignored zones."""
+        logits, distances, misplaced = maps
+        self.usual = float(np.median(distances))
+
+        # Zones are masked before pooling and before the hills are found: both would carry a zone's score out of it.
+        def masked(values: np.ndarray, ordinary: float) -> np.ndarray:
+            return np.where(zone_mask(zones, (0, 0, *size), values.shape), np.float32(ordinary), values)
+
+        self._watched = masked(np.ones_like(logits), 0)
+        self._distances = masked(distances, self.usual)
+        self.pooled = (
+            cv2.GaussianBlur(masked(logits, _NO_OBJECT), (0, 0), 1.1),
+            _pooled(self._distances, 1.5),
+            _pooled(masked(misplaced, 0), 1.2) * (tiles == 1),  # a tile of a long picture has no fixed place
+        )
+
+    def heat(self, typical: Typical) -> np.ndarray:
+        """Scores at stride 8."""
+        known, strange, misplaced = (
+            np.minimum(score, 1 + (score - 1) / caution)
+            for score, caution in zip(_scores(self.pooled, typical.highest), typical.caution, strict=True)
+        )
+        size = known.shape[::-1]
+        # Each hill keeps its pooled height but gets back its outline, or boxes would be as wide as the pooling.
+        outline = cv2.resize(_pooled(self._distances, 0.7), size)
+        outline /= cv2.dilate(outline, np.ones((9, 9), np.uint8)).clip(1e-6)
+        strange = outline * cv2.resize(cv2.dilate(strange, np.ones((3, 3), np.uint8)), size)
+        return self._watched * np.maximum.reduce([known, strange, cv2.resize(misplaced, size)])
 
 
-def strangeness(distances: np.ndarray) -> np.ndarray:
-    """(h, w) at stride 32, pooled over about 100 x 100 pixels with most weight on the farthest patches."""
+def _pooled(distances: np.ndarray, sigma: float) -> np.ndarray:
+    """With most weight on the farthest patches."""
     # Beyond the edge all is ordinary. Mirroring would count a speck there twice, and in a corner four times.
-    padded = np.pad(distances, 3, constant_values=np.median(distances))
-    return np.sqrt(cv2.GaussianBlur(padded**2, (7, 7), 1))[3:-3, 3:-3]
+    padded = np.pad(distances, 6, constant_values=np.median(distances))
+    return np.sqrt(cv2.GaussianBlur(padded**2, (0, 0), sigma))[6:-6, 6:-6]
 
 
-def heat(logits: np.ndarray, distances: np.ndarray, typical: Typical) -> np.ndarray:
-    """Maps at strides 8 and 32 -> scores at stride 8."""
-    known = 1 + (objectness(logits) - typical.objectness) / _LOGITS_PER_POINT
-    # Each hill keeps its pooled height but gets back its outline, or boxes would be as wide as the pooling.
-    height = cv2.resize(cv2.dilate(strangeness(distances), np.ones((3, 3), np.uint8)), logits.shape[::-1])
-    outline = cv2.resize(distances, logits.shape[::-1])
-    outline = outline / cv2.dilate(outline, np.ones((13, 13), np.uint8)).clip(1e-6)
-    return np.maximum(known, height * outline / typical.strangeness)
+def _scores(pooled: Sequence[np.ndarray], highest: Sequence[float]) -> list[np.ndarray]:
+    return [1 + (pooled[0] - highest[0]) / _LOGITS_PER_POINT, pooled[1] / highest[1], pooled[2] / highest[2]]
+
+
+def typical(normal: Sequence[Evidence]) -> Typical:
+    tops = [np.array([each.pooled[judge].max() for each in normal]) for judge in range(len(_LEAST_USUAL))]
+    highest = np.maximum(np.median(tops, 1), _LEAST_USUAL).tolist()
+    # Where dirt makes one judge jumpy, it would otherwise set a threshold that the others cannot reach.
+    tails = np.quantile(_scores(tops, highest), _TAIL, 1) if len(normal) >= _ENOUGH_FOR_A_TAIL else 1
+    caution = np.maximum((tails - 1) / _TAIL_RISE, _LEAST_CAUTION).tolist()
+    return Typical(highest, caution, float(np.quantile([each.usual for each in normal], 0.98)) + 0.12)
 
 
 def findings(scores: np.ndarray, size: Size) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""Teaches the two judges, and scores every picture as if its own car had never been seen."""
+"""Teaches the judges, and scores every picture as if its own car had never been seen."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from inspection.errors import InputError
-from inspection.images import Size
+from inspection.images import Size, picture_size
 from inspection.lesson import Lesson, Progress
 from inspection.methods.bogie import evidence, memory, tiles
 from inspection.methods.bogie.heads import train_heads
-from inspection.methods.bogie.network import PATCH, Judges, patches
+from inspection.methods.bogie.network import Judges, Stranger, patches, places, rows_of
 from inspection.methods.bogie.views import View, Viewer
 from inspection.networks.training import seeded
 from inspection.samples import Dataset, Sample
@@ -23,7 +23,7 @@ STEPS, MADE_UP_STEPS = 450, 750  # the second only as far as passes are made up,
 MOST_STEPS = 650
 FEW_FRAMES = 12
 HEADS = 3
-REMEMBERED = 8192
+REMEMBERED, LAYOUTS = 8192, 48  # patches, and whole pictures
 _CANDIDATES = 100_000
 # Features take five bytes a pixel, so these bound the memory and the time. Further pictures only calibrate.
 _NORMAL_PIXELS, _FAULTY_PIXELS, _PASTED_PIXELS = 90_000_000, 45_000_000, 54_000_000
@@ -68,21 +68,23 @@ def learn(dataset: Dataset, viewer: Viewer, lesson: Lesson) -> Learnt:
     )
 
     remembered, owners = _remember(clean + made[:_RELIT_VIEWS], groups, rng, lesson)
-    judges = Judges(len(set(folds.values())), remembered.shape[1], len(normal) <= FEW_FRAMES)
-    judges.memory.copy_(remembered)
-    judges.to(lesson.device)
+    examples = _spread(clean, LAYOUTS)
+    layouts = torch.cat([places(patches(*view.batch()[1:])) for view in examples]).permute(1, 2, 0)
+    layout_owners = torch.tensor([groups[view.sample] for view in examples], device=lesson.device)
+    judges = Judges(len(set(folds.values())), remembered, layouts, len(normal) <= FEW_FRAMES).to(lesson.device)
     views = [view for own in real.values() for view in own] + made
     # No head learns from its own fold, which leaves one head to judge each picture as a stranger.
     shares = [[view for view in views if folds[groups[view.sample]] != fold] for fold in range(len(judges.heads))]
     train_heads(judges, shares, lesson, steps)
 
-    def as_stranger(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-        own = real.get(sample) or viewer.real(sample)
-        return _judge(judges, own, folds[groups[sample]], owners == groups[sample], viewer.tile)
+    def as_stranger(sample: Sample) -> evidence.Evidence:
+        own, group = real.get(sample) or viewer.real(sample), groups[sample]
+        maps = _judge(judges, own, Stranger(folds[group], owners != group, layout_owners != group), viewer.tile)
+        return evidence.Evidence(maps, len(own), sample.ignored, picture_size(sample.path))
 
-    maps = lesson.each("Setting the threshold", as_stranger, dataset.samples)
-    typical = _typical([pair for sample, pair in zip(dataset.samples, maps, strict=True) if not dataset.faulty(sample)])
-    scores = {s.path: float(evidence.heat(*pair, typical).max()) for s, pair in zip(dataset.samples, maps, strict=True)}
+    judged = dict(zip(dataset.samples, lesson.each("Setting the threshold", as_stranger, dataset.samples), strict=True))
+    typical = evidence.typical([each for sample, each in judged.items() if not dataset.faulty(sample)])
+    scores = {sample.path: float(each.heat(typical).max()) for sample, each in judged.items()}
     return Learnt(judges, typical, scores, len(real))
 
 
@@ -118,8 +120,7 @@ def _remember(
     """The memory (PATCH, patches), and the group that each patch came from."""
     candidates, owners = [], []
     for view in views:
-        _, fine, coarse = view.batch()
-        own = patches(fine, coarse, 1).reshape(-1, PATCH)
+        own = rows_of(patches(*view.batch()[1:]))[0]
         own = own[torch.from_numpy(rng.permutation(len(own))[: _CANDIDATES // len(views)])]
         candidates.append(own)
         owners.append(torch.full((len(own),), groups[view.sample]))
@@ -134,25 +135,8 @@ def _remember(
 
 
 @torch.no_grad()
-def _judge(
-    judges: Judges, views: Sequence[View], head: int, forgotten: torch.Tensor, tile: Size
-) -> tuple[np.ndarray, np.ndarray]:
-    """One picture's logits from one head, and its distances to the memory without the `forgotten` patches."""
-    logits, distances = [], []
-    for view in views:
-        maps = tuple(part.to(judges.memory.device) for part in view.batch())
-        own_logits, own_distances = judges(maps, head, forgotten)
-        logits.append(own_logits[0].cpu().numpy())
-        distances.append(own_distances[0].cpu().numpy())
-    return tiles.join(logits, views[0].seen, tile), tiles.join(distances, views[0].seen, tile)
-
-
-def _typical(maps: Sequence[tuple[np.ndarray, np.ndarray]]) -> evidence.Typical:
-    medians = [float(np.median(distances)) for _, distances in maps]
-    return evidence.Typical(
-        # Above 0 a head says "object". That strangers make it say so must not hand the lead to the memory.
-        objectness=min(0.0, float(np.median([evidence.objectness(logits).max() for logits, _ in maps]))),
-        # Copies of one picture are at no distance from each other, and would make any noise an alarm.
-        strangeness=max(0.05, float(np.median([evidence.strangeness(distances).max() for _, distances in maps]))),
-        farthest_view=float(np.quantile(medians, 0.98)) + 0.12,
-    )
+def _judge(judges: Judges, views: Sequence[View], stranger: Stranger, tile: Size) -> list[np.ndarray]:
+    """The judges' maps of one picture."""
+    outputs = [judges(tuple(part.to(judges.memory.device) for part in view.batch()), stranger) for view in views]
+    maps = ([part[0].cpu().numpy() for part in parts] for parts in zip(*outputs, strict=True))
+    return [tiles.join(parts, views[0].seen, tile) for parts in maps]

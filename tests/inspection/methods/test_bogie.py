@@ -92,3 +92,36 @@ def test_a_rendered_object_is_where_its_label_says(view):
     rows, columns = np.nonzero((clean.pixels != faulty.pixels)[..., 0])
     assert (columns.min(), rows.min(), columns.max(), rows.max()) == pytest.approx(faulty.regions[0].box, abs=22)
     assert np.array_equal(clean.pixels, bogie.render(view, 5, 2).pixels)
+
+
+def quiet_maps(rng):
+    return [rng.normal(level, spread, (64 // k, 88 // k)).astype(np.float32) for level, spread, k in QUIET]
+
+
+QUIET = ((-6, 0.5, 1), (0.1, 0.005, 2), (0.05, 0.002, 4))  # each judge's level, spread and coarseness
+
+
+def top_score(maps, typical, tiles=1, zones=()):
+    return evidence.Evidence(maps, tiles, zones, (704, 512)).heat(typical).max()
+
+
+def test_a_large_part_that_is_gone_scores_though_every_patch_is_familiar():
+    rng = np.random.default_rng(0)
+    typical = evidence.typical([evidence.Evidence(quiet_maps(rng), 1, (), (704, 512)) for _ in range(30)])
+    maps = quiet_maps(rng)
+    maps[2][5:11, 8:14] = 0.3
+    assert top_score(maps, typical) > 2.5
+    assert top_score(maps, typical, zones=[corners((240, 140, 460, 370))]) < 1.1
+    assert top_score(maps, typical, tiles=3) < 1.1
+
+
+def test_a_judge_that_normal_pictures_make_jumpy_does_not_drown_the_others():
+    rng = np.random.default_rng(0)
+    dirty = [quiet_maps(rng) for _ in range(50)]
+    for maps in dirty[:10]:
+        maps[1][10:20, 10:20] = 0.2
+    typical = evidence.typical([evidence.Evidence(maps, 1, (), (704, 512)) for maps in dirty])
+    with_object = quiet_maps(rng)
+    with_object[0][30:36, 30:36] = 4
+    assert top_score(dirty[0], typical) == pytest.approx(1.2, abs=0.01)
+    assert top_score(with_object, typical) > 1.4
