@@ -1,7 +1,9 @@
 """The one scoring path, for the command line, calibration, evaluation and the workers."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +14,14 @@ from inspection.decoding import Decoded, Decoder, Failed
 from inspection.findings import Finding, Prediction
 from inspection.frames import Frame, Source
 from inspection.model import Model
+from inspection.networks.runner import is_plain, lanes
 from inspection.quality import Profile
 from inspection.zones import is_ignored, zone_mask
 
-_CPU_BATCH = 4
-_CUDA_BATCH = 64
-_BATCH_BYTES = 400_000_000
+_CUDA_BATCH, _CUDA_LANES = 64, 2  # one batch is made ready while the other is on the card
+_BYTES_AT_ONCE = 400_000_000
+
+Results = list[tuple[Source, Prediction]]
 
 
 def inspect(model: Model, sources: Iterable[Source], floor: float | None = None) -> Iterator[tuple[Source, Prediction]]:
@@ -26,13 +30,15 @@ def inspect(model: Model, sources: Iterable[Source], floor: float | None = None)
     Fault findings are kept down to `floor`, by default the model's own.
     """
     scorer = _Scorer(model, model.card.calibration.floor if floor is None else floor)
-    batch: list[Decoded | Failed] = []
-    for item in Decoder(model.method, scorer.profile.bits, scorer.batch_size).decode(sources):
-        batch.append(item)
-        if len(batch) >= scorer.batch_size or sum(map(_bytes, batch)) > _BATCH_BYTES:
-            yield from scorer.score(batch)
-            batch = []
-    yield from scorer.score(batch)
+    items = Decoder(model.method, scorer.profile.bits, 2 * max(scorer.batch_size, scorer.lanes)).decode(sources)
+    waiting: deque[tuple[Future[Results], int]] = deque()
+    with ThreadPoolExecutor(scorer.lanes, "score") as pool:
+        for batch, size in scorer.batches(items):
+            while waiting and (len(waiting) > scorer.lanes or size + sum(held for _, held in waiting) > _BYTES_AT_ONCE):
+                yield from waiting.popleft()[0].result()
+            waiting.append((pool.submit(scorer.score, batch), size))
+        while waiting:
+            yield from waiting.popleft()[0].result()
 
 
 def _bytes(item: Decoded | Failed) -> int:
@@ -45,16 +51,31 @@ class _Scorer:
         # To these an unfit picture differs everywhere. One alarm is enough to have it looked at.
         self.finds_differences = model.card.task in ("bogie", "exterior")
         self.profile = Profile.from_card(model.card.quality)
-        self.batch_size = _CPU_BATCH if model.device == "cpu" else _CUDA_BATCH
+        on_card = model.device != "cpu" and not is_plain()
+        self.batch_size, self.lanes = (_CUDA_BATCH, _CUDA_LANES) if on_card else (1, lanes())
 
-    def score(self, batch: Sequence[Decoded | Failed]) -> Iterator[tuple[Source, Prediction]]:
+    def batches(self, items: Iterable[Decoded | Failed]) -> Iterator[tuple[list[Decoded | Failed], int]]:
+        """Each with the bytes of its pixels."""
+        batch: list[Decoded | Failed] = []
+        size = 0
+        for item in items:
+            batch.append(item)
+            size += _bytes(item)
+            if len(batch) >= self.batch_size or size > _BYTES_AT_ONCE // self.lanes:
+                yield batch, size
+                batch, size = [], 0
+        yield batch, size
+
+    def score(self, batch: Sequence[Decoded | Failed]) -> Results:
         usable = [item.frame for item in batch if isinstance(item, Decoded) and not item.look.featureless]
         predictions = iter(self._predict(usable))
-        for item in batch:
+
+        def prediction(item: Decoded | Failed) -> Prediction:
             if isinstance(item, Failed):
-                yield item.source, Prediction(reason=item.reason, size=item.size, time=item.time)
-            else:
-                yield item.source, self._finished(Prediction() if item.look.featureless else next(predictions), item)
+                return Prediction(reason=item.reason, size=item.size, time=item.time)
+            return self._finished(Prediction() if item.look.featureless else next(predictions), item)
+
+        return [(item.source, prediction(item)) for item in batch]
 
     def _predict(self, frames: Sequence[Frame]) -> list[Prediction]:
         """Halves the batch, for the rest of the run, whenever the GPU's memory runs out."""

@@ -13,7 +13,17 @@ from torch import nn
 
 PLAIN_VARIABLE = "WHEELTAPPER_PLAIN"  # set to 1 for plain float32 PyTorch, to check a fast path against
 _KEPT_SHAPES = 8
+_MOST_LANES = 8
 _exporting = threading.Lock()  # torch's exporter keeps global state
+
+
+def is_plain() -> bool:
+    return os.environ.get(PLAIN_VARIABLE) == "1"
+
+
+def lanes() -> int:
+    """How many calls to run at once. A picture on each core is a third faster than all cores on one picture."""
+    return 1 if is_plain() else min(torch.get_num_threads(), _MOST_LANES)
 
 
 class Runner:
@@ -28,7 +38,7 @@ class Runner:
         self.module = module.to(device).eval()
         self.device = torch.device(device)
         self.any_size = any_size
-        self.plain = os.environ.get(PLAIN_VARIABLE) == "1"
+        self.plain = is_plain()
         self.exports = self.device.type == "cpu" and not self.plain and all(map(find_spec, ("onnx", "onnxruntime")))
         self._sessions: dict[tuple, Any] = {}
 
@@ -78,7 +88,7 @@ class Runner:
                 opset_version=18,
             )
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
+        options.intra_op_num_threads = torch.get_num_threads() // lanes()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # decoding needs the idle core
         options.log_severity_level = 3
         return onnxruntime.InferenceSession(graph.getvalue(), options, providers=["CPUExecutionProvider"])
