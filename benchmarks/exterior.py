@@ -7,14 +7,13 @@ python -m benchmarks.exterior DATA [--sets ballscrew rendered untaught] [--valid
 
 import argparse
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.track import arguments, report, timed_teaching
+from benchmarks.track import arguments, report, speed, timed_teaching
 from inspection import references
 from inspection.calibration import calibrate
 from inspection.images import read_image
@@ -22,12 +21,10 @@ from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.methods.exterior.alignment import align
 from inspection.methods.exterior.comparison import LEVEL, difference
-from inspection.model import Model
 from inspection.rates import describe, rate
 from inspection.samples import Dataset
 from inspection.scenes import exterior as scenes
 from inspection.scenes.export import write_scene
-from inspection.scoring import inspect
 from inspection.teaching import split
 
 SETS = ("ballscrew", "rendered", "untaught")
@@ -66,13 +63,6 @@ def report_comparison(train: Dataset, test: Dataset) -> None:
         for name, wanted in (("alarm_on_fault", True), ("false_alarms", False)):
             alarms = [gap >= level for faulty, gap in results if faulty == wanted]
             print(f"  after stage 2, at {level:.0f} grey levels, {name}: {describe(rate(sum(alarms), len(alarms)))}")
-
-
-def speed(model: Model, dataset: Dataset) -> float:
-    sources = [source for _, source in references.sources(dataset.samples)[:32]]
-    list(inspect(model, sources[:1]))
-    started = time.perf_counter()
-    return len(list(inspect(model, sources))) / (time.perf_counter() - started)
 
 
 def run(name: str, options: argparse.Namespace, scratch: Path) -> None:

@@ -6,25 +6,26 @@ python -m benchmarks.published DATA [--sets bogie/transistor trough/rendered] [-
 """
 
 import argparse
+import os
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
+from unittest.mock import patch
 
 from benchmarks import exterior, track
-from inspection.evaluation import evaluate, sources
+from inspection.evaluation import evaluate
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.methods.registry import method_class
 from inspection.model import Model
+from inspection.networks.runner import PLAIN_VARIABLE
 from inspection.samples import Dataset
 from inspection.scenes.export import write_scene
-from inspection.scoring import inspect
 from inspection.tasks import TASKS, MethodName, Task
-from inspection.teaching import split, teach
+from inspection.teaching import split
 
 REAL = ("bogie/transistor", "exterior/ballscrew", "pantograph/pantograph", "fastener/clips", "trough/concrete")
 SETS = (*REAL, *(f"{task}/rendered" for task in TASKS))
@@ -62,30 +63,20 @@ def render(task: Task, folder: Path) -> None:
             write_scene(scene, folder / side / f"{seed:05}.jpg")
 
 
-def speed(model: Model, dataset: Dataset) -> tuple[float, float]:
-    """From file to findings: frames a second, and milliseconds of CPU a frame."""
-    some = [source for _, source in sources(model, dataset)[:24]]
-    started, spent = time.perf_counter(), time.process_time()
-    count = len(list(inspect(model, some)))
-    return count / (time.perf_counter() - started), 1000 * (time.process_time() - spent) / count
-
-
 def cell(figure: Any) -> str:
     if isinstance(figure, dict):
         return f"{figure['count']} of {figure['of']}"
     return "n/a" if figure is None else f"{figure:.3f}"
 
 
-def measured(task: Task, method: MethodName, lesson: Lesson, train: Dataset, test: Dataset) -> list[str]:
-    started, spent = time.perf_counter(), time.process_time()
-    model = teach(task, train, lesson, method)
-    teaching = f"{time.perf_counter() - started:.0f} ({time.process_time() - spent:.0f})"
-    figures = evaluate(model, test)  # this builds the fast path before it is timed
-    return [
-        *(cell(figures[key]) for key in MEASURES[task] + ALARMS),
-        teaching,
-        "{:.1f} ({:.0f})".format(*speed(model, test)),
-    ]
+def measured(model: Model, test: Dataset, scratch: Path) -> list[str]:
+    figures = evaluate(model, test)
+    rate = track.speed(model, test)
+    model.save(scratch / "model")
+    with patch.dict(os.environ, {PLAIN_VARIABLE: "1"}):
+        plain = track.speed(Model.load(scratch / "model", model.device), test)
+    accuracy = (cell(figures[key]) for key in MEASURES[model.card.task] + ALARMS)
+    return [*accuracy, f"{model.card.trained_on['seconds']:.0f}", f"{rate:.2f}", f"{plain:.2f}"]
 
 
 def lessons(task: Task, options: argparse.Namespace) -> Iterator[tuple[str, MethodName, Lesson]]:
@@ -113,10 +104,11 @@ def compare(task: Task, name: str, options: argparse.Namespace, scratch: Path) -
     budget = f"at most {options.steps} steps" if options.steps else "the full schedule"
     print(f"\n{task}/{name}: taught on {len(train.samples)}, judged on {len(test.samples)}; published has {budget}\n")
     measures = (key.replace("_", " ") for key in MEASURES[task] + ALARMS)
-    columns = ["method", *measures, "teaching s (CPU s)", "frames/s (CPU ms a frame)"]
+    columns = ["method", *measures, "teaching s", "frames/s", "in plain PyTorch"]
     print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
     for title, method, lesson in lessons(task, options):
-        print(f"| {title} | {' | '.join(measured(task, method, lesson, train, test))} |", flush=True)
+        model = track.kept(task, name, train, lesson, method, options.keep)
+        print(f"| {title} | {' | '.join(measured(model, test, scratch))} |", flush=True)
 
 
 def main() -> None:
@@ -135,6 +127,7 @@ def main() -> None:
     )
     parser.add_argument("--published-only", action="store_true")
     parser.add_argument("--validation", action="store_true", help="for tuning: judge on groups carved out of train")
+    parser.add_argument("--keep", type=Path, help="a folder to save the models in, and to take them from again")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()

@@ -4,10 +4,10 @@ import argparse
 import time
 from collections.abc import Collection, Sequence
 from importlib import import_module
+from itertools import cycle, takewhile
 from pathlib import Path
 
-from inspection.evaluation import evaluate
-from inspection.frames import Source
+from inspection.evaluation import evaluate, sources
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.model import Model
@@ -15,7 +15,7 @@ from inspection.rates import describe
 from inspection.samples import Dataset
 from inspection.scenes.export import write_scene
 from inspection.scoring import inspect
-from inspection.tasks import Task
+from inspection.tasks import MethodName, Task
 from inspection.teaching import split, teach
 
 RENDERED = {"train": range(150), "test": range(10_000, 10_120)}  # seeds
@@ -38,7 +38,7 @@ def arguments(description: str | None, sets: Sequence[str]) -> argparse.Namespac
     parser.add_argument("--steps", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--keep", type=Path, help="a folder to save the models in")
+    parser.add_argument("--keep", type=Path, help="a folder to save the models in, and to take them from again")
     return parser.parse_args()
 
 
@@ -65,28 +65,44 @@ def taught(
     else:
         test = read_dataset(task, [folder], "test", normal)
     model = timed_teaching(task, name, train, options)
-    print(f"{name}: {_speed(model, test):.1f} frames/s from file to findings")
+    print(f"{name}: {speed(model, test):.1f} frames/s from file to findings")
     return model, test
 
 
 def timed_teaching(task: Task, name: str, train: Dataset, options: argparse.Namespace) -> Model:
-    started, spent = time.perf_counter(), time.process_time()
-    model = teach(task, train, Lesson(options.steps, options.seed, options.device))
-    print(
-        f"{name}: taught on {len(train.samples)} pictures in {time.perf_counter() - started:.0f} s "
-        f"({time.process_time() - spent:.0f} s of CPU); threshold {model.card.calibration.threshold:.2f}"
-    )
-    if options.keep:
-        options.keep.mkdir(parents=True, exist_ok=True)
-        model.save(options.keep / f"{task}-{name}.safetensors")
+    model = kept(task, name, train, Lesson(options.steps, options.seed, options.device), "default", options.keep)
+    seconds, threshold = model.card.trained_on["seconds"], model.card.calibration.threshold
+    print(f"{name}: taught on {len(train.samples)} pictures in {seconds:.0f} s; threshold {threshold:.2f}")
     return model
 
 
-def _speed(model: Model, dataset: Dataset) -> float:
-    sources = [Source(sample.path) for sample in dataset.samples[:30]]
-    list(inspect(model, sources[:4]))
-    started = time.perf_counter()
-    return len(list(inspect(model, sources))) / (time.perf_counter() - started)
+def kept(task: Task, name: str, train: Dataset, lesson: Lesson, method: MethodName, folder: Path | None) -> Model:
+    """Taught now, unless the folder holds the model of an earlier run. Empty it when the code changes."""
+    if folder is None:
+        return teach(task, train, lesson, method)
+    folder.mkdir(parents=True, exist_ok=True)
+    parts = [
+        task,
+        name,
+        method,
+        len(train.samples),
+        lesson.steps or "all",
+        lesson.seed,
+        *map("=".join, lesson.options.items()),
+    ]
+    path = folder / f"{'-'.join(map(str, parts))}.safetensors"
+    if not path.exists():
+        teach(task, train, lesson, method).save(path)
+    return Model.load(path, lesson.device)
+
+
+def speed(model: Model, dataset: Dataset, seconds: float = 5.0) -> float:
+    """Frames a second from file to findings, over at least this long, once the fast path is built."""
+    some = [source for _, source in sources(model, dataset)]
+    list(inspect(model, some[:2]))
+    started, ends = time.perf_counter(), time.perf_counter() + seconds
+    count = sum(1 for _ in inspect(model, takewhile(lambda _: time.perf_counter() < ends, cycle(some))))
+    return count / (time.perf_counter() - started)
 
 
 def report(title: str, model: Model, dataset: Dataset) -> None:
