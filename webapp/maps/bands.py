@@ -1,5 +1,6 @@
 """What the latest run that covered each stretch of a track made of it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -70,7 +71,10 @@ def bands(layers: Sequence[Layer], start_m: float, end_m: float) -> list[Band]:
     if len(pieces) > MOST_BANDS:
         # Too fine to draw. Each piece takes whole cells and the worst wins, so no gap is averaged away.
         cell = (end_m - start_m) / MOST_BANDS
-        cells = [((low - start_m) // cell, -((start_m - high) // cell), paint) for low, high, paint in pieces]
-        coarse = [(start_m + first * cell, start_m + last * cell, paint) for first, last, paint in cells]
-        pieces = topmost(sorted(coarse, key=lambda layer: RANK[layer[2].state]), start_m, end_m)
+        cells: dict[int, Paint] = {}
+        for low, high, paint in sorted(pieces, key=lambda piece: RANK[piece[2].state]):
+            for at in range(math.floor((low - start_m) / cell), math.ceil((high - start_m) / cell)):
+                cells.setdefault(at, paint)
+        coarse = [(start_m + at * cell, start_m + (at + 1) * cell, paint) for at, paint in cells.items()]
+        pieces = topmost(coarse, start_m, end_m)
     return [Band(low, high, *paint) for low, high, paint in pieces]

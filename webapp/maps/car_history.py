@@ -64,6 +64,13 @@ def standings(cars: Sequence[Car]) -> list[Standing]:
     return [Standing(car, by_car.get(car.pk), faults.alarms[car.pk], faults.defects[car.pk]) for car in cars]
 
 
+def standing(car: Car, history: Sequence[Pass]) -> Standing:
+    """From its latest pass if that is at hand, which saves a third of the car map's queries."""
+    if history and (last := history[0]).latest:
+        return Standing(car, last.coverage, last.alarms, len(last.defects))
+    return standings([car])[0]
+
+
 def history_page(car: Car, number: int | str | None, holding: int | None) -> Page:
     """The page of the car's `seats` that holds a batch, or else the one with that number."""
     own = seats().filter(car=car).select_related("batch__train")

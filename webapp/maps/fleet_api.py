@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from webapp.captures.models import Batch
 from webapp.fleet.models import Car, Train
 from webapp.layout.validation import validated
-from webapp.maps.car_history import history_page, passes, seats, standings
+from webapp.maps.car_history import history_page, passes, seats, standing, standings
 from webapp.maps.car_map import CarMap
 from webapp.maps.faults import FaultSerializer
 from webapp.signoff.api import StateField, ViewSerializer
@@ -73,7 +73,7 @@ class CarDrawing(APIView):
         page = history_page(car, asked.get("page"), batch)
         history = passes(car, list(page))
         shown = next((each for each in history if batch in (None, each.batch.pk)), None)
-        answer = {"now": standings([car])[0], "map": CarMap(car, shown), "passes": history}
+        answer = {"now": standing(car, history), "map": CarMap(car, shown), "passes": history}
         return Response(CarMapSerializer({**answer, "pages": page.paginator.num_pages}).data)
 
 

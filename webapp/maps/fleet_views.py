@@ -12,7 +12,7 @@ from webapp.defects.models import Defect
 from webapp.fleet.models import Car, Train
 from webapp.layout.live import live_part
 from webapp.layout.paging import page_of
-from webapp.maps.car_history import history_page, passes, standings
+from webapp.maps.car_history import history_page, passes, standing, standings
 from webapp.maps.car_map import CarMap
 from webapp.maps.places import line_url
 from webapp.signoff.cars import OF_CARS
@@ -34,7 +34,7 @@ def car(request: HttpRequest, pk: int) -> HttpResponse:
         "car": car,
         "shown": shown,
         "map": CarMap(car, shown),
-        "standing": standings([car])[0],
+        "standing": standing(car, history),
         "neighbours": coverage_of(shown.batch).cars if shown else [],
         "history": history,
         "position": history[::-1].index(shown) if shown else 0,

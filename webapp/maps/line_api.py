@@ -167,8 +167,8 @@ class LineMapSerializer(ExtentSerializer):
     breaks = PostSerializer(many=True)
     sections = MapSectionSerializer(many=True)
     lanes = LaneSerializer(many=True)
-    kilometres = KilometreSerializer(many=True)
-    faults = FaultSerializer(many=True)
+    kilometres = KilometreSerializer(many=True, source="open.kilometres")
+    faults = FaultSerializer(many=True, source="open.worst")
     gaps = GapSerializer(many=True)
     changes = RunChangeSerializer(many=True, required=False)
 

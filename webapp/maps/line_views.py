@@ -1,4 +1,4 @@
-"""The kilometre map's page. It draws what `api.LineWindow` answers."""
+"""The kilometre map's page. It draws what `line_api.LineWindow` answers."""
 
 from django import forms
 from django.contrib import messages
@@ -15,7 +15,8 @@ from webapp.captures.models import Batch, Status
 from webapp.lines.chainage import parse_place, stretch_label
 from webapp.lines.models import Line
 from webapp.maps.comparison import Kind
-from webapp.maps.line_map import runs_of, unplaced_counts
+from webapp.maps.line_faults import unplaced_counts
+from webapp.maps.line_map import runs_of
 from webapp.maps.places import window_around
 from webapp.scenarios.models import Task
 from webapp.signoff.fates import INSPECTED, MISSING
