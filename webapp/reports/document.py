@@ -1,5 +1,6 @@
 """What a report holds, whether it then goes to the screen, a PDF or a spreadsheet."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,6 +18,7 @@ from webapp.captures.models import Capture
 
 ROWS_SHOWN = 200  # of a table, on screen and in the PDF; spreadsheets have them all
 PHOTOS_SHOWN = 24
+CHUNK = 1000
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,11 @@ class Table:
 
     def rows(self) -> Iterator[list[Any]]:
         """All of them, without holding them all."""
-        source = self.source.iterator(chunk_size=1000) if isinstance(self.source, QuerySet) else self.source
-        return ([column.read(row) for column in self.columns] for row in self.prepare(source))
+        source = self.source.iterator(chunk_size=CHUNK) if isinstance(self.source, QuerySet) else self.source
+        for number, row in enumerate(self.prepare(source), 1):
+            yield [column.read(row) for column in self.columns]
+            if number % CHUNK == 0:
+                gc.collect()  # a row and what was prefetched for it refer to each other, and would pile up
 
     @property
     def printed_columns(self) -> list[Column]:
