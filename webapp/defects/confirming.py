@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from webapp.defects.matching import matches, verdict_sighting
-from webapp.defects.models import Defect, Recall
+from webapp.defects.models import MEASURES, Defect, Recall
 from webapp.defects.severity import Rules
 from webapp.refusals import Refused
 from webapp.triage.models import Verdict
 
-_SIGHTING = ("capture", "box", "time", "start_m", "end_m", "area", "seconds", "run_count", "run_length", "part")
+_SIGHTING = ("capture", "box", "time", "part", *MEASURES)
 _SEEN_AGAIN = gettext_noop("Confirmed again")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from inspection.labels.classes import class_key
-from webapp.defects.models import Defect, Recall
+from webapp.defects.models import MEASURES, Defect, Recall
 from webapp.defects.places import ARC_METRES, Fit, fit, on_line
 from webapp.scenarios.models import Task
 from webapp.triage.models import Alarm, AlarmState, Verdict
@@ -21,7 +21,6 @@ class Match:
 
 def alarm_sighting(alarm: Alarm) -> Defect:
     finding = alarm.finding
-    measures = {name: getattr(alarm, name) for name in ("start_m", "end_m", "area", "seconds", "run_count")}
     return Defect(
         scenario=alarm.scenario,
         label=alarm.label,
@@ -29,8 +28,7 @@ def alarm_sighting(alarm: Alarm) -> Defect:
         capture=alarm.capture,
         box=finding.box,
         time=finding.time,
-        run_length=alarm.run_length,
-        **measures,
+        **{name: getattr(alarm, name) for name in MEASURES},
     )
 
 

@@ -12,6 +12,9 @@ from webapp.captures.models import Capture
 from webapp.maps.places import with_places
 from webapp.scenarios.models import Scenario
 
+# How far a sighting reaches. Alarms and defects both have these.
+MEASURES = ("start_m", "end_m", "area", "seconds", "run_count", "run_length")
+
 
 class Severity(models.IntegerChoices):
     MONITOR = 1, _("Monitor")

@@ -16,12 +16,12 @@ from webapp.rates.days import forget_days
 from webapp.rates.drawing import draw
 from webapp.rates.estimators import Basis, Truth
 from webapp.rates.models import Change, Outcome, Stratum, Tally, Workload
-from webapp.rates.truths import REAL, Case, class_of, read_cases
+from webapp.rates.truths import Case, class_of, read_cases
 from webapp.scenarios.models import ModelVersion
 from webapp.signoff.coverage import Coverage, coverage_of
 from webapp.signoff.fates import MISSING, unseen
 from webapp.signoff.stretches import topmost
-from webapp.triage.models import UNSETTLED, Alarm, AlarmState, Decision, Verdict
+from webapp.triage.models import REAL, UNSETTLED, Alarm, AlarmState, Decision, Verdict
 
 ABANDONED = timedelta(hours=1)  # an upload that was never completed is counted after this, for what it holds
 WHILE_YOU_WAIT = 10  # batches that a page counts before it answers; the sweep does the rest

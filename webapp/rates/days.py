@@ -15,7 +15,7 @@ from webapp.rates.periods import Period
 
 TALLY_SUMS = "captures", "inspected", "missing", "kilometres", "missing_kilometres"
 WORKLOAD_SUMS = "alarms", "confirmed", "dismissed", "unsettled", "field_finds", "drawn_faults"
-DESIGN = *map(Sum, ("unalarmed", "drawn", "answered", "told")), Min("least_probability")  # of strata
+DESIGN = Sum("unalarmed"), Sum("drawn"), Sum("answered"), Sum("told"), Min("least_probability")  # of strata
 _LOCK = 0x64617973
 
 
@@ -73,12 +73,12 @@ def _summed(tallies: QuerySet[Tally]) -> list[Day]:
         return rows.values_list("date", "tally__scenario", "tally__model", *fields)
 
     dated = tallies.annotate(date=TruncDate("taken_at")).values_list("date", "scenario", "model")
-    for row in dated.annotate(batches=ArrayAgg("batch")).annotate(*map(Sum, TALLY_SUMS)):
+    for row in dated.annotate(batches=ArrayAgg("batch")).annotate(*(Sum(name) for name in TALLY_SUMS)):
         whole = day(*row[:3], "")
         whole.batches, whole.sums = row[3], dict(zip(TALLY_SUMS, row[4:], strict=True))
     for row in grouped(Stratum, "cell").annotate(*DESIGN):
         day(*row[:3], "").designs.append(row[3:])
-    for row in grouped(Workload, "label").annotate(_Joined("waits"), *map(Sum, WORKLOAD_SUMS)):
+    for row in grouped(Workload, "label").annotate(_Joined("waits"), *(Sum(name) for name in WORKLOAD_SUMS)):
         own = day(*row[:4])
         own.waits, own.sums = row[4], own.sums | dict(zip(WORKLOAD_SUMS, row[5:], strict=True))
     alike = grouped(Outcome, "label", "basis", "truth", "alarmed", "cell")

@@ -15,9 +15,8 @@ from webapp.pictures.links import picture_url
 from webapp.rates.estimators import Basis, Truth
 from webapp.rates.models import Outcome
 from webapp.rates.summaries import Scope
-from webapp.rates.truths import REAL
 from webapp.scenarios.labels import label_name
-from webapp.triage.models import Alarm, AlarmState, Decision, Verdict
+from webapp.triage.models import REAL, Alarm, AlarmState, Decision, Verdict
 
 
 class Shown(models.TextChoices):

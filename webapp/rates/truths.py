@@ -10,10 +10,9 @@ from webapp.inspections.models import Finding
 from webapp.rates.estimators import Basis, Truth
 from webapp.rates.models import Audit, Pool
 from webapp.rates.sampling import cell
-from webapp.triage.models import UNSETTLED, Alarm, AlarmState, Decision, Verdict
+from webapp.triage.models import REAL, UNSETTLED, Alarm, Decision, Verdict
 from webapp.triage.verdicts import same_spot
 
-REAL = [AlarmState.CONFIRMED, AlarmState.KNOWN]
 SAME_MOMENT = 0.5  # seconds between a fault drawn on a video and a finding of it
 
 

@@ -15,14 +15,14 @@ from webapp.signoff.cars import CarCoverage
 from webapp.signoff.coverage import Coverage, coverage_of
 from webapp.signoff.obstacles import obstacles
 from webapp.signoff.states import State
-from webapp.triage.models import Alarm, AlarmState
+from webapp.triage.models import REAL, Alarm
 
 
 def batch_report(batch: Batch) -> Report:
     coverage = coverage_of(batch)
     alarms = Alarm.objects.filter(batch=batch)
     # Its own faults that were since repaired belong to the record of this pass too.
-    closed = alarms.filter(state__in=[AlarmState.CONFIRMED, AlarmState.KNOWN], defect__closed_at__isnull=False)
+    closed = alarms.filter(state__in=REAL, defect__closed_at__isnull=False)
     standing = [
         Column(_("What"), lambda obstacle: Marked(obstacle.kind.label, url=obstacle.url), wide=True),
         Column(_("How many"), lambda obstacle: Marked(obstacle.count, obstacle.tone)),

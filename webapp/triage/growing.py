@@ -5,7 +5,7 @@ from django.utils.translation import gettext_noop
 
 from inspection.merging import Event, Interval
 from webapp.defects.confirming import raise_severity
-from webapp.defects.models import Defect, Recall
+from webapp.defects.models import MEASURES, Defect, Recall
 from webapp.defects.severity import Rules
 from webapp.scenarios.models import Threshold
 from webapp.triage.models import Alarm, AlarmState
@@ -68,7 +68,7 @@ def _extend(alarm: Alarm, event: Event, rules: Rules) -> None:
         return
     shown = Defect.objects.filter(pk=alarm.defect_id or 0, capture=alarm.capture_id, state__in=Defect.UNREPAIRED)
     if defect := shown.select_for_update(no_key=True).first():
-        for name in ("start_m", "end_m", "area", "seconds", "run_count", "run_length"):
+        for name in MEASURES:
             setattr(defect, name, getattr(alarm, name))
         if raise_severity(defect, rules, timezone.now()):
             alarm.severity = defect.severity

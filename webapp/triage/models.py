@@ -30,6 +30,7 @@ class AlarmState(models.TextChoices):
 
 
 UNSETTLED = [AlarmState.OPEN, AlarmState.UNSURE, AlarmState.ESCALATED]
+REAL = [AlarmState.CONFIRMED, AlarmState.KNOWN]
 LATE_REVIEW = timedelta(minutes=10)  # for an alarm that is raised when its batch is already due
 
 
@@ -154,7 +155,7 @@ class Alarm(models.Model):
     def tone(self) -> str:
         if self.unsettled:
             return "alarm"
-        return "fault" if self.state in (AlarmState.CONFIRMED, AlarmState.KNOWN) else "plain"
+        return "fault" if self.state in REAL else "plain"
 
     @property
     def limit(self) -> float:
