@@ -15,7 +15,7 @@ from inspection.lesson import Lesson
 from inspection.methods.base import Method
 from inspection.methods.exterior import comparison, made_faults, passes, pieces
 from inspection.methods.exterior.alignment import LONGEST, align
-from inspection.methods.exterior.classifier import Classifier, weighed
+from inspection.methods.exterior.classifier import Classifier
 from inspection.methods.exterior.parts import MOVING, Parts, names_at, part_labels
 from inspection.networks.backbone import MOBILENET
 from inspection.networks.spotter import STRIDE, peaks, spots
@@ -25,7 +25,6 @@ from inspection.samples import Dataset
 MOVING_PART, UNNAMED = "moving part", "harmless change"
 LEVELS = (0.5, 0.3, 0.2)  # probabilities at which a fault is outlined
 RECENT_PASSES = 2
-DOUBT = -0.7  # log odds of a fault from which recent passes are consulted
 MOST_HARMLESS = 12  # findings for each square of the picture, the largest first
 
 Change = tuple[str, float, Box]  # label, probability of a fault, box in working pixels
@@ -85,10 +84,8 @@ class Exterior(Method):
         if baseline is None:
             return Prediction(reason=Reason.NO_REFERENCE)
         logits = self.classifier.logits(pixels, baseline)
-        odds = self.classifier.fault_odds(logits)
-        if odds.max() > DOUBT:
-            recent = (self.classifier.logits(pixels, other) for _, other in islice(usable, RECENT_PASSES))
-            odds = weighed(odds, [self.classifier.fault_odds(each) for each in recent])
+        recent = (other for _, other in islice(usable, RECENT_PASSES))
+        odds = self.classifier.weighed(self.classifier.fault_odds(logits), pixels, baseline, recent)
         heat = 1 / (1 + np.exp(-odds))
         faults = self._faults(logits, heat)
         changed = comparison.difference(pixels, baseline) >= comparison.LEVEL

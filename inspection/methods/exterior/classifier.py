@@ -1,8 +1,9 @@
 """Stage three: what each change is, judged from the picture and a reference side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
+import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -12,10 +13,11 @@ from inspection.lesson import Lesson
 from inspection.methods.exterior.crops import Crops
 from inspection.methods.exterior.passes import Pair
 from inspection.networks.runner import Runner
-from inspection.networks.spotter import STRIDE, Spotter, padded
+from inspection.networks.spotter import GRID, STRIDE, Spotter, padded
 from inspection.networks.training import seeded
 
 STEPS = 2200
+DOUBT = -1.4  # log odds of a fault from which recent passes are consulted
 TILE, MARGIN = 2048, 64
 # Half of all teaching crops hold a fault, so the network's own odds are too high and too sure for a whole picture.
 PRIOR, TEMPERATURE = 1.5, 2.5
@@ -68,11 +70,29 @@ class Classifier:
         odds = np.exp(logits - logits.max(axis=0)) + np.float32(1e-12)
         return (np.log(odds[self.faults].sum(axis=0) / odds[~self.faults].sum(axis=0)) - self.prior) / TEMPERATURE
 
+    def weighed(
+        self, odds: np.ndarray, pixels: np.ndarray, baseline: np.ndarray, recent: Iterable[np.ndarray]
+    ) -> np.ndarray:
+        """(h / 4, w / 4) log odds of a fault against the baseline -> against the aligned recent passes as well.
 
-def weighed(baseline: np.ndarray, recent: Sequence[np.ndarray]) -> np.ndarray:
-    """Log odds of a fault against the baseline and against recent passes -> against all of them.
+        A recent pass can always confirm a doubt. It can excuse one only where it agrees with the baseline itself:
+        a fault that grows a little on every pass looks like nothing beside those passes.
+        """
+        x, y, width, height = cv2.boundingRect((odds > DOUBT).astype(np.uint8))
+        if not width:
+            return odds
+        left, top = (max(0, STRIDE * edge - MARGIN) // GRID * GRID for edge in (x, y))
+        window = np.s_[top : STRIDE * (y + height) + MARGIN, left : STRIDE * (x + width) + MARGIN]
+        cells = np.s_[y : y + height, x : x + width]
 
-    Recent passes can confirm a doubt but never excuse one: a fault that grows a little on every pass looks like
-    nothing beside them.
-    """
-    return np.maximum(np.mean([baseline, *recent], axis=0), baseline)
+        def between(new: np.ndarray, old: np.ndarray) -> np.ndarray:
+            seen = self.fault_odds(self.logits(new[window], old[window]))
+            return seen[y - top // STRIDE :, x - left // STRIDE :][:height, :width]
+
+        opinions, trusted = [odds[cells]], [np.ones((height, width), bool)]
+        for other in recent:
+            opinions.append(between(pixels, other))
+            trusted.append(cv2.dilate(between(other, baseline), np.ones((7, 7), np.uint8)) < DOUBT)
+        weighed = odds.copy()
+        weighed[cells] = np.maximum(np.mean(opinions, 0), np.average(opinions, 0, trusted))
+        return weighed

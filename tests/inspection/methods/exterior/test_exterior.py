@@ -106,3 +106,36 @@ def test_teaching_says_so_when_no_two_passes_match(tmp_path):
         write_scene(scenes.render(view, 0, 0), tmp_path / f"{view}.jpg")
     with pytest.raises(InputError, match="folder of its own"):
         Exterior.fit(read_dataset("exterior", [tmp_path], "train"), Lesson(steps=1))
+
+
+class ByLevel(classifier.Classifier):
+    """Its log odds are the difference in grey level, less 5."""
+
+    def __init__(self):
+        pass
+
+    def logits(self, pixels, reference):
+        return np.abs(pixels - reference)[::4, ::4] - 5
+
+    def fault_odds(self, logits):
+        return logits
+
+
+@pytest.mark.parametrize(
+    ("baseline", "recent", "expected"),
+    [
+        (0, [3, 3], -1),  # they agree with the baseline, and excuse
+        (0, [5, 5], 1),  # they show it growing, and do not
+        (2, [-4, -4], 3),  # they confirm
+        (0, [], 1),
+    ],
+)
+def test_recent_passes_excuse_a_doubt_only_where_they_agree_with_the_baseline(baseline, recent, expected):
+    def marked(level):
+        picture = np.zeros((400, 600), np.float32)
+        picture[200:220, 300:320] = level
+        return picture
+
+    judge, new = ByLevel(), marked(6)
+    odds = judge.weighed(judge.logits(new, marked(baseline)), new, marked(baseline), map(marked, recent))
+    assert odds[52, 77] == pytest.approx(expected) and odds[0, 0] == -5
