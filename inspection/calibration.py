@@ -28,9 +28,8 @@ def calibrate(
     if natural is None:
         threshold = _rank_bound(normal, rate) if supported else _extrapolated(normal, rate)
     else:
-        threshold = _between(normal, faulty, natural)
-        if supported:
-            threshold = max(threshold, _rank_bound(normal, rate))
+        bound = _rank_bound(normal, rate) if supported else _plausible(normal, rate)
+        threshold = max(_between(normal, faulty, natural), bound)
         if threshold > _SUREST:
             threshold, supported = _SUREST, False
     threshold = float(Context(4, ROUND_CEILING).create_decimal(repr(float(threshold))))  # people read and type it
@@ -72,6 +71,14 @@ def _extrapolated(normal: Sequence[float], rate: float) -> float:
     spread = max(1.4826 * float(np.median(np.abs(np.subtract(normal, middle)))), _LEAST_SPREAD * middle)
     tail = middle + NormalDist().inv_cdf(1 - rate) * spread
     return _just_above(tail if len(normal) < _HANDFUL else max(tail, *normal))
+
+
+def _plausible(normal: Sequence[float], rate: float) -> float:
+    """Too few pictures cannot prove a rate, but they can disprove it: the lowest threshold at which they do not."""
+    count = len(normal)
+    chances = np.cumsum([math.comb(count, k) * rate**k * (1 - rate) ** (count - k) for k in range(min(count, 20) + 1)])
+    allowed = max(1, int(np.searchsorted(chances, 0.95)))
+    return _just_above(sorted(normal)[-allowed - 1]) if count > allowed else 0.0
 
 
 def _between(normal: Sequence[float], faulty: Sequence[float], natural: float) -> float:

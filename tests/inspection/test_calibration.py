@@ -38,6 +38,11 @@ def test_held_out_faults_lower_the_threshold():
     assert calibrate([0.1, 0.2], [0.4, 0.9], 0.02, natural=0.5).threshold == pytest.approx(0.3, abs=1e-3)
 
 
+def test_a_faint_fault_does_not_buy_a_threshold_that_plainly_breaks_the_target_rate():
+    normal = [0.1] * 26 + [0.45, 0.59, 0.8, 0.87, 0.92]
+    assert calibrate(normal, [0.33] + [0.7] * 3 + [1.0] * 16, 0.02, natural=0.5).threshold == 0.8001
+
+
 def test_one_mislabelled_picture_does_not_silence_the_model():
     calibration = calibrate([0.01] * 60 + [0.9999], [0.99], 0.02, natural=0.5)
     assert calibration.threshold < 0.99
