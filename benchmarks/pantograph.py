@@ -30,7 +30,6 @@ from inspection.samples import Dataset, Sample
 from inspection.scenes import pantograph as scenes
 from inspection.scenes.export import write_scene
 from inspection.scoring import inspect
-from inspection.video import probe
 
 SETS = ("pantograph", "rendered")
 ARC_SIZES = (0.01, 0.02, 0.035, 0.05, 0.08)  # an arc's reach, in head widths
@@ -123,14 +122,12 @@ def _counts(counts: Counter[str]) -> str:
 
 
 def report_video(model: Model, path: Path) -> None:
-    info = probe(path)
-    assert info
     predict(model, [path])  # the first frames build the fast path
     started, spent = time.perf_counter(), time.process_time()
     frames = predict(model, [path])
     seconds, cpu = time.perf_counter() - started, time.process_time() - spent
-    seen = [(finding, frame.time) for frame in frames for finding in frame.findings if finding.fault]
-    sightings = [Sighting(key, 0, finding, at, 1 / info.frame_rate) for key, (finding, at) in enumerate(seen)]
+    seen = [(finding, frame.time, frame.seconds) for frame in frames for finding in frame.findings if finding.fault]
+    sightings = [Sighting(key, 0, *each) for key, each in enumerate(seen)]
     events = merge("pantograph", sightings, Threshold(model.card.calibration.threshold))
     spans = [(event.peak.finding.label, *np.round(event.span, 2).tolist()) for event in events]
     heads = sum(any(not finding.fault for finding in frame.findings) for frame in frames)

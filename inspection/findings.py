@@ -58,6 +58,7 @@ class Prediction:
     reason: Reason | None = None
     size: tuple[int, int] = (0, 0)  # width and height of the upright original
     time: float | None = None  # seconds from the start of a video
+    seconds: float = 0.0  # for which the video shows the frame
     quality: dict[str, float] = field(default_factory=dict)  # brightness, sharpness and the like, for drift
     heat: np.ndarray | None = None  # (h, w) float32 in score units, covering the whole frame at any resolution
     classes: np.ndarray | None = None  # (h, w) uint8 from segmentation: 0 is background, then the card's labels

@@ -18,6 +18,7 @@ class Frame:
     references: tuple["Frame", ...] = ()  # clean passes of the same place: the baseline first, then oldest to newest
     ignored: tuple[Outline, ...] = ()
     bits: int = 8  # the depth at which the file was read: 8, 12 or 16
+    seconds: float = 0.0  # for which a video shows it
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,7 @@ class _Scorer:
             reason=reason,
             size=frame.size,
             time=frame.time,
+            seconds=frame.seconds,
             quality={**prediction.quality, **item.look.figures()},
             heat=heat,
         )

@@ -22,6 +22,7 @@ MAX_SECONDS = 24 * 3600
 MAX_PIXELS = 8192 * 4320
 CLIP_WIDTH = 1280
 CLIP_TICKS = 90_000  # a second
+_HELD_BACK = 5  # frames by which reordering may leave an AVI's last picture short of its end
 
 Size = tuple[int, int]
 Span = tuple[float, float]
@@ -56,9 +57,9 @@ def read_frames(
             return
         if end >= video.info.duration:
             end = math.inf  # a header may understate the length
-        for time, picture in video.pictures(start, end):
+        for time, until, picture in video.pictures(start, end):
             if time >= start:
-                yield video.frame(time, picture, least_size)
+                yield replace(video.frame(time, picture, least_size), seconds=until - time)
 
 
 def frame_at(path: Path, time: float) -> Frame:
@@ -72,7 +73,7 @@ def frame_at(path: Path, time: float) -> Frame:
                 pass
         if showing is None:
             raise video.failure()
-        return video.frame(*showing)
+        return video.frame(showing[0], showing[2])
 
 
 def write_clip(path: Path, span: Span, out: Path) -> None:
@@ -158,19 +159,26 @@ class _Video:
     def failure(self) -> Unreadable:
         return Unreadable(Reason.TRUNCATED if self.cut_short else Reason.UNREADABLE)
 
-    def pictures(self, start: float, end: float) -> Iterator[tuple[float, av.VideoFrame]]:
-        """Times and pictures from `start` or a little earlier, up to `end`."""
-        found = False
+    def pictures(self, start: float, end: float) -> Iterator[tuple[float, float, av.VideoFrame]]:
+        """Pictures from `start` or a little earlier, up to `end`, each with its time and that of the next."""
+        showing: tuple[float, av.VideoFrame] | None = None
+        lasted = float(self.step * self.tick)
         for stamp, picture in self._from(start):
             time = self._seconds(stamp)
+            if showing:
+                lasted = time - showing[0]
+                yield showing[0], time, showing[1]
             if time >= end:
                 break
             if time > MAX_SECONDS:
                 raise Unreadable(Reason.TOO_LARGE)
-            found = True
-            yield time, picture
+            showing = time, picture
         else:
-            self.damaged |= self.cut_short or not found
+            self.damaged |= self.cut_short or not showing
+            if showing:
+                yield showing[0], showing[0] + lasted, showing[1]
+                # FFmpeg steps over a hole in an AVI without a word, and the frames after it close up.
+                self.damaged |= self.kind == "avi" and showing[0] + _HELD_BACK * lasted < self.info.duration
         if self.damaged:
             raise self.failure()
 

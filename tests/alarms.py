@@ -65,7 +65,7 @@ def waiting_video(batch, seconds=60, original=None, **fields):
 def store_frames(job, frames, box=BOX):
     """`frames` maps a frame's number to its label and score."""
     seen = [
-        Prediction([depot.finding(score, label, box)], size=depot.SIZE, time=number / 25)
+        Prediction([depot.finding(score, label, box)], size=depot.SIZE, time=number / 25, seconds=0.04)
         for number, (label, score) in sorted(frames.items())
         if job.span[0] <= number / 25 < job.span[1]
     ]

@@ -67,7 +67,7 @@ class Report:
         entry = record(path, prediction, self.threshold)
         self.counts.update(frames=1, alarms=int(entry["alarm"]), not_inspected=int(prediction.reason is not None))
         if prediction.time is not None:
-            self._video.append(Prediction(prediction.findings, prediction.reason, time=prediction.time))
+            self._video.append(replace(prediction, heat=None, classes=None, reconstruction=None, quality={}))
         if self.as_json:
             yield json.dumps(entry)
         elif prediction.time is None:
@@ -86,11 +86,8 @@ class Report:
         frames, self._video = self._video, []
         if not frames:
             return []
-        times = [frame.time or 0.0 for frame in frames]
-        gaps = np.diff(times).tolist()
-        lengths = [*gaps, gaps[-1] if gaps else 0.0]
-        faults = [(f, i) for i, frame in enumerate(frames) for f in frame.findings if f.fault]
-        sightings = [Sighting(key, 0, f, times[i], lengths[i]) for key, (f, i) in enumerate(faults)]
+        faults = [(f, frame.time, frame.seconds) for frame in frames for f in frame.findings if f.fault]
+        sightings = [Sighting(key, 0, *each) for key, each in enumerate(faults)]
         events = merge(self.task, sightings, self.threshold)
         reasons = Counter(frame.reason for frame in frames if frame.reason)
         lines = [f"{self._path}: frames inspected: {describe(rate(len(frames) - reasons.total(), len(frames)))}"]
@@ -102,7 +99,7 @@ class Report:
         if self.task == "pantograph":
             run = arcing.summarise(
                 [event.span for event in events if event.span and event.peak.finding.label != arcing.HEAD_LOST],
-                sum(length for frame, length in zip(frames, lengths, strict=True) if not frame.reason),
+                sum(frame.seconds for frame in frames if not frame.reason),
             )
             share = "unknown" if run.rate is None else f"{run.rate:.2%} of {run.inspected_seconds:.1f} s"
             lines.append(f"  arcs: {run.count}, longest {run.longest:.2f} s, arcing rate {share}")

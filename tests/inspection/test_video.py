@@ -85,7 +85,9 @@ def test_the_frame_showing_at_a_time_is_found(recording):
 def test_a_variable_rate_keeps_its_times_from_the_first_frame(tmp_path, name):
     path = record(tmp_path / name, [7000 + time for time in UNEVEN])
     spans = [(0, 1), (1, video.probe(path).duration)]
-    assert [round(frame.time * 1000) for span in spans for frame in video.read_frames(path, span)] == UNEVEN
+    frames = [frame for span in spans for frame in video.read_frames(path, span)]
+    assert [round(frame.time * 1000) for frame in frames] == UNEVEN
+    assert [round(frame.seconds * 1000) for frame in frames[:-1]] == np.diff(UNEVEN).tolist()
 
 
 @pytest.mark.parametrize("kept", [0.6, 0.97])

@@ -71,6 +71,7 @@ class Finding(models.Model):
     outline = models.JSONField(default=list)
     part = models.TextField(blank=True)
     time = models.FloatField(null=True)  # seconds into a video
+    seconds = models.FloatField(default=0, db_default=0)  # for which the video shows that frame
 
     objects = FindingQuerySet.as_manager()
 

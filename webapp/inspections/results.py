@@ -138,6 +138,7 @@ def _findings(inspection: Inspection, prediction: Prediction) -> list[Finding]:
             outline=[[float(x), float(y)] for x, y in found.outline],
             part=found.part,
             time=prediction.time,
+            seconds=prediction.seconds,
         )
         for found in prediction.findings
         if prediction.time is None or (found.fault and (found.score >= floor or found.score == inspection.score))

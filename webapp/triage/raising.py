@@ -36,13 +36,12 @@ def sighting(finding: Finding, capture: Capture) -> Sighting:
     scale = capture.camera.metres_per_pixel if capture.camera else None
     x0, y0, x1, y1 = plain.box
     low, high = (y0, y1) if capture.camera and capture.camera.along == Camera.Axis.X else (x0, x1)
-    rate = capture.original.frame_rate
     return Sighting(
         key=finding.pk,
         capture=capture.pk,
         finding=plain,
         time=finding.time,
-        frame_seconds=1 / rate if rate else 0.0,
+        frame_seconds=finding.seconds,
         along=capture.along(plain.box, finding.time),
         across=(low * scale, high * scale) if scale else None,
         metres_per_pixel=scale,

@@ -24,7 +24,12 @@ def video():
 
 def finish(job, dark=()):
     frames = [
-        Prediction([depot.finding(0.9 if t in ARC else 0.01, "arcing")], Reason.TOO_DARK if t in dark else None, time=t)
+        Prediction(
+            [depot.finding(0.9 if t in ARC else 0.01, "arcing")],
+            Reason.TOO_DARK if t in dark else None,
+            time=t,
+            seconds=1,
+        )
         for t in range(int(job.span[0]), int(min(job.span[1], 50)))
     ]
     store_results(job, {job.inspections[0]: frames}, {})
@@ -48,3 +53,10 @@ def test_a_span_that_is_given_up_is_a_gap():
     finish(first), finish(second), store_failure(last)
     capture = Capture.objects.get()
     assert (capture.status, capture.inspection.gaps) == ("not_inspected", [[40, 50, "failed"]])
+
+
+def test_an_arc_in_a_slow_stretch_of_a_variable_rate_video_is_one_event():
+    capture, jobs = video()
+    frames = [Prediction([depot.finding(0.9, "arcing")], time=at, seconds=3) for at in (2, 5, 8)]
+    store_results(jobs[0], {jobs[0].inspections[0]: frames}, {})
+    assert list(capture.alarms.distinct_events().values_list("start_s", "end_s")) == [(2, 11)]
