@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import cv2
@@ -125,6 +126,10 @@ class Profile:
             raise ValueError("its quality profile has the wrong shape")
         return profile
 
+    @cached_property
+    def _layouts(self) -> np.ndarray:
+        return np.array(self.layouts)
+
     def to_card(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -139,6 +144,6 @@ class Profile:
             return Reason.WRONG_CAMERA
         if look.sharpness < self.least_sharpness:
             return Reason.BLURRED
-        if 1 - (np.array(self.layouts) @ look.layout).max() > self.farthest_layout:
+        if 1 - (self._layouts @ look.layout).max() > self.farthest_layout:
             return Reason.WRONG_CAMERA
         return None

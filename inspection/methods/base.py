@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
+from torch import nn
 
 from inspection.findings import Prediction
 from inspection.frames import Frame
@@ -50,3 +51,28 @@ class Method(ABC):
     def least_size(self, size: tuple[int, int]) -> tuple[int, int]:
         """The smallest width and height to which a picture of this size may be reduced while decoding."""
         return size
+
+
+class OneNetwork(Method):
+    """A method that builds itself from its labels and settings, and keeps all its weights in one module."""
+
+    network: nn.Module
+
+    def __init__(self, labels: dict[str, bool], settings: dict[str, Any], device: str, pretrained: bool) -> None:
+        self.labels, self.settings, self.device = labels, settings, device
+        self.network = self.build(pretrained).to(device).eval()
+
+    @abstractmethod
+    def build(self, pretrained: bool) -> nn.Module:
+        """Everything that the model file holds. Raises ValueError for settings that teaching cannot have written."""
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        return self.network.state_dict()
+
+    @classmethod
+    def restore(
+        cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
+    ) -> Self:
+        method = cls(labels, settings, device, pretrained=False)
+        method.network.load_state_dict(weights)
+        return method

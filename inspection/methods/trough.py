@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ from inspection.images import picture_size, read_image
 from inspection.labels.classes import is_part
 from inspection.labels.masks import class_map, trace
 from inspection.lesson import Lesson
-from inspection.methods.base import Method
+from inspection.methods.base import OneNetwork
 from inspection.networks.backbone import DINO, MOBILENET
 from inspection.networks.bank import Bank
 from inspection.networks.runner import Runner
@@ -82,12 +82,12 @@ def _agreed(chances: torch.Tensor, meaning: torch.Tensor) -> torch.Tensor:
     return agreed.reshape(coarse.shape)
 
 
-class Trough(Method):
+class Trough(OneNetwork):
     natural_threshold = 0.5
+    network: Segmenter
 
-    def __init__(self, labels: dict[str, bool], settings: dict[str, Any], device: str, pretrained: bool) -> None:
-        self.labels, self.settings, self.device = labels, settings, device
-        self.network = Segmenter(len(labels), settings["tokens"], pretrained).to(device).eval()
+    def build(self, pretrained: bool) -> nn.Module:
+        return Segmenter(len(self.labels), self.settings["tokens"], pretrained)
 
     @classmethod
     def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
@@ -102,17 +102,6 @@ class Trough(Method):
         head = method.network.head
         bank = Bank(method.network.features, views, count, lesson, "Studying the pictures")
         bank.teach(head, head.loss, lesson, STEPS, "Learning the covers")
-        return method
-
-    def weights(self) -> dict[str, torch.Tensor]:
-        return self.network.state_dict()
-
-    @classmethod
-    def restore(
-        cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
-    ) -> Self:
-        method = cls(labels, settings, device, pretrained=False)
-        method.network.load_state_dict(weights)
         return method
 
     def least_size(self, size: tuple[int, int]) -> tuple[int, int]:

@@ -90,7 +90,7 @@ def typical(normal: Sequence[Evidence]) -> Typical:
     tops = [np.array([each.pooled[judge].max() for each in normal]) for judge in range(len(_LEAST_USUAL))]
     highest = np.maximum(np.median(tops, 1), _LEAST_USUAL).tolist()
     # Where dirt makes one judge jumpy, it would otherwise set a threshold that the others cannot reach.
-    tails = np.quantile(_scores(tops, highest), _TAIL, 1) if len(normal) >= _ENOUGH_FOR_A_TAIL else 1
+    tails = np.quantile(_scores(tops, highest), _TAIL, 1) if len(normal) >= _ENOUGH_FOR_A_TAIL else np.ones(1)
     caution = np.maximum((tails - 1) / _TAIL_RISE, _LEAST_CAUTION).tolist()
     return Typical(highest, caution, float(np.quantile([each.usual for each in normal], 0.98)) + 0.12)
 

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import torch
 from torch import nn
 
 from inspection.errors import InputError
@@ -17,7 +16,7 @@ from inspection.geometry import Box
 from inspection.images import picture_size
 from inspection.labels.classes import is_part
 from inspection.lesson import Lesson
-from inspection.methods.base import Method
+from inspection.methods.base import OneNetwork
 from inspection.methods.fastener import states
 from inspection.methods.fastener.layout import MOST_BOXES, Layout, learn_layouts
 from inspection.methods.fastener.locating import Locator, choose_side
@@ -38,18 +37,20 @@ FIRM = 0.7  # the confidence from which a fastener says where its neighbours sho
 GAP_SCORE = 0.9
 
 
-class Fastener(Method):
+class Fastener(OneNetwork):
     natural_threshold = 0.5
 
-    def __init__(self, labels: dict[str, bool], settings: dict[str, Any], device: str, pretrained: bool) -> None:
-        self.labels, self.settings, self.device = labels, settings, device
+    def build(self, pretrained: bool) -> nn.Module:
+        settings = self.settings
         self.names: list[str] = settings["classes"]
-        self.faults = np.array([labels[name] for name in self.names])
+        self.faults = np.array([self.labels[name] for name in self.names])
         self.layouts = [Layout(**layout) for layout in settings["layouts"]]
         trunk = Trunk((4, 8, 16), BLOCKS, pretrained)
-        self.locator = Locator(trunk, len(self.names), settings["side"]).to(device).eval()
-        self.reader = states.StateReader(trunk, len(self.names), settings["outlines"], settings["tokens"])
-        self.reader.to(device).eval()
+        self.locator = Locator(trunk, len(self.names), settings["side"])
+        self.reader = states.StateReader(trunk, len(self.names), settings["outlines"], settings["tokens"]).eval()
+        # Both stages stand on one trunk, which is stored once.
+        parts = {f"reader_{name}": part for name, part in self.reader.named_children() if name != "trunk"}
+        return nn.ModuleDict({"locator": self.locator, **parts})
 
     @classmethod
     def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
@@ -72,22 +73,6 @@ class Fastener(Method):
         method = cls({UNUSUAL: True, NOT_FOUND: True, **dataset.labels}, settings, lesson.device, pretrained=True)
         method.locator.teach(samples, method.names, lesson)
         method.reader.teach(samples, taught, lesson)
-        return method
-
-    def _network(self) -> nn.Module:
-        """Both stages stand on one trunk, which is stored once."""
-        parts = {f"reader_{name}": part for name, part in self.reader.named_children() if name != "trunk"}
-        return nn.ModuleDict({"locator": self.locator, **parts})
-
-    def weights(self) -> dict[str, torch.Tensor]:
-        return self._network().state_dict()
-
-    @classmethod
-    def restore(
-        cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
-    ) -> Self:
-        method = cls(labels, settings, device, pretrained=False)
-        method._network().load_state_dict(weights)
         return method
 
     def least_size(self, size: tuple[int, int]) -> tuple[int, int]:

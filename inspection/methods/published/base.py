@@ -1,9 +1,8 @@
-"""What the published methods have alike: switches, one network in the model file, and the choice of optimiser."""
+"""What the published methods have alike: switches, and the choice of optimiser."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -12,7 +11,7 @@ from torch import nn
 
 from inspection.errors import InputError
 from inspection.lesson import Lesson
-from inspection.methods.base import Method
+from inspection.methods.base import OneNetwork
 from inspection.networks.training import Objective, Schedule, seeded, warm_cosine
 from inspection.samples import Sample
 
@@ -24,20 +23,15 @@ _KEPT_BYTES = 600_000_000
 Loaded = TypeVar("Loaded")
 
 
-class Published(Method):
+class Published(OneNetwork):
     switches: ClassVar[Mapping[str, tuple[str, ...]]]  # each option's values, the default first
 
     def __init_subclass__(cls) -> None:
         cls.options = tuple(cls.switches)
 
-    def __init__(self, labels: dict[str, bool], settings: dict[str, Any], device: str, pretrained: bool) -> None:
-        self.labels, self.settings, self.device = labels, settings, device
-        self.chosen = self.choose(settings["options"])
-        self.network = self.build(pretrained).to(device).eval()
-
-    @abstractmethod
-    def build(self, pretrained: bool) -> nn.Module:
-        """Everything that the model file holds. Raises ValueError for settings that teaching cannot have written."""
+    @cached_property
+    def chosen(self) -> dict[str, str]:
+        return self.choose(self.settings["options"])
 
     @classmethod
     def choose(cls, options: Mapping[str, str]) -> dict[str, str]:
@@ -51,17 +45,6 @@ class Published(Method):
     def untaught(cls, labels: Mapping[str, bool], settings: Mapping[str, Any], lesson: Lesson) -> Self:
         seeded(lesson)
         return cls(dict(labels), {**settings, "options": cls.choose(lesson.options)}, lesson.device, pretrained=True)
-
-    def weights(self) -> dict[str, torch.Tensor]:
-        return self.network.state_dict()
-
-    @classmethod
-    def restore(
-        cls, weights: dict[str, torch.Tensor], labels: dict[str, bool], settings: dict[str, Any], device: str
-    ) -> Self:
-        method = cls(labels, settings, device, pretrained=False)
-        method.network.load_state_dict(weights)
-        return method
 
     def number(self, name: str) -> int:
         return int(self.chosen[name])
