@@ -6,14 +6,12 @@ python -m benchmarks.published DATA [--sets bogie/transistor trough/rendered] [-
 """
 
 import argparse
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
-from unittest.mock import patch
 
 from benchmarks import exterior, track
 from inspection.evaluation import evaluate
@@ -21,7 +19,6 @@ from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.methods.registry import method_class
 from inspection.model import Model
-from inspection.networks.runner import PLAIN_VARIABLE
 from inspection.samples import Dataset
 from inspection.scenes.export import write_scene
 from inspection.tasks import TASKS, MethodName, Task
@@ -69,14 +66,10 @@ def cell(figure: Any) -> str:
     return "n/a" if figure is None else f"{figure:.3f}"
 
 
-def measured(model: Model, test: Dataset, scratch: Path) -> list[str]:
+def measured(model: Model, test: Dataset) -> list[str]:
     figures = evaluate(model, test)
-    rate = track.speed(model, test)
-    model.save(scratch / "model")
-    with patch.dict(os.environ, {PLAIN_VARIABLE: "1"}):
-        plain = track.speed(Model.load(scratch / "model", model.device), test)
     accuracy = (cell(figures[key]) for key in MEASURES[model.card.task] + ALARMS)
-    return [*accuracy, f"{model.card.trained_on['seconds']:.0f}", f"{rate:.2f}", f"{plain:.2f}"]
+    return [*accuracy, f"{model.card.trained_on['seconds']:.0f}", f"{track.speed(model, test):.1f}"]
 
 
 def lessons(task: Task, options: argparse.Namespace) -> Iterator[tuple[str, MethodName, Lesson]]:
@@ -104,11 +97,11 @@ def compare(task: Task, name: str, options: argparse.Namespace, scratch: Path) -
     budget = f"at most {options.steps} steps" if options.steps else "the full schedule"
     print(f"\n{task}/{name}: taught on {len(train.samples)}, judged on {len(test.samples)}; published has {budget}\n")
     measures = (key.replace("_", " ") for key in MEASURES[task] + ALARMS)
-    columns = ["method", *measures, "teaching s", "frames/s", "in plain PyTorch"]
+    columns = ["method", *measures, "teaching s", "frames/s"]
     print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
     for title, method, lesson in lessons(task, options):
         model = track.kept(task, name, train, lesson, method, options.keep)
-        print(f"| {title} | {' | '.join(measured(model, test, scratch))} |", flush=True)
+        print(f"| {title} | {' | '.join(measured(model, test))} |", flush=True)
 
 
 def main() -> None:
@@ -127,7 +120,7 @@ def main() -> None:
     )
     parser.add_argument("--published-only", action="store_true")
     parser.add_argument("--validation", action="store_true", help="for tuning: judge on groups carved out of train")
-    parser.add_argument("--keep", type=Path, help="a folder to save the models in, and to take them from again")
+    parser.add_argument("--keep", type=Path, help=track.KEEP_HELP)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()

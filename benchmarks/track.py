@@ -1,16 +1,20 @@
-"""What the fastener and trough benchmarks share: their options, rendered sets and report."""
+"""What the methods' benchmarks share: their options, rendered sets, kept models, timing and report."""
 
 import argparse
+import os
 import time
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from importlib import import_module
 from itertools import cycle, takewhile
 from pathlib import Path
+from unittest.mock import patch
 
 from inspection.evaluation import evaluate, sources
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.model import Model
+from inspection.networks.runner import PLAIN_VARIABLE
 from inspection.rates import describe
 from inspection.samples import Dataset
 from inspection.scenes.export import write_scene
@@ -19,6 +23,7 @@ from inspection.tasks import MethodName, Task
 from inspection.teaching import split, teach
 
 RENDERED = {"train": range(150), "test": range(10_000, 10_120)}  # seeds
+KEEP_HELP = "a folder to save the models in, and to take them from again"
 RATES = (
     "localisation_accuracy",
     "classification_accuracy",
@@ -38,7 +43,7 @@ def arguments(description: str | None, sets: Sequence[str]) -> argparse.Namespac
     parser.add_argument("--steps", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--keep", type=Path, help="a folder to save the models in, and to take them from again")
+    parser.add_argument("--keep", type=Path, help=KEEP_HELP)
     return parser.parse_args()
 
 
@@ -103,6 +108,11 @@ def speed(model: Model, dataset: Dataset, seconds: float = 5.0) -> float:
     started, ends = time.perf_counter(), time.perf_counter() + seconds
     count = sum(1 for _ in inspect(model, takewhile(lambda _: time.perf_counter() < ends, cycle(some))))
     return count / (time.perf_counter() - started)
+
+
+def plainly() -> AbstractContextManager:
+    """Models that are made inside it run in plain float32 PyTorch, one frame at a time."""
+    return patch.dict(os.environ, {PLAIN_VARIABLE: "1"})
 
 
 def report(title: str, model: Model, dataset: Dataset) -> None:
