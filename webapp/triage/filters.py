@@ -19,12 +19,17 @@ _STATES = [
     *(choice for choice in AlarmState.choices if choice[0] != AlarmState.MERGED),
     (ALL, _("All")),
 ]
+STOP_ONCE_CONFIRMED = "stops_once_confirmed"
+_STOP, *_LESSER = Severity.choices[::-1]
+_SEVERITIES = [_STOP, (STOP_ONCE_CONFIRMED, _("Stop, once confirmed")), *_LESSER]
 
 
 class AlarmFilter(django_filters.FilterSet):
     state = django_filters.ChoiceFilter(choices=_STATES, method="in_state", label=_("State"), empty_label=None)
     scenario = one_of(Scenario.objects.all(), "scenario", _("Scenario"))
-    severity = django_filters.ChoiceFilter(choices=Severity.choices[::-1], label=_("Severity"), empty_label=_("Any"))
+    severity = django_filters.ChoiceFilter(
+        choices=_SEVERITIES, method="shown_as", label=_("Severity"), empty_label=_("Any")
+    )
     train = one_of(Train.objects.all(), "batch__train", _("Train"))
     line = one_of(Line.objects.all(), "batch__track__line", _("Line"))
     assignee = django_filters.ModelChoiceFilter(
@@ -50,6 +55,12 @@ class AlarmFilter(django_filters.FilterSet):
         if state == OVERDUE:
             return alarms.overdue()
         return alarms if state == ALL else alarms.filter(state=state)
+
+    def shown_as(self, alarms: AlarmQuerySet, _name: str, severity: str) -> AlarmQuerySet:
+        stopping = alarms.stopping_once_confirmed()
+        if severity == STOP_ONCE_CONFIRMED:
+            return stopping
+        return alarms.filter(severity=int(severity)).exclude(pk__in=stopping)
 
 
 class VerdictFilter(django_filters.FilterSet):

@@ -45,6 +45,18 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
     def critical(self) -> "AlarmQuerySet":
         return self.unsettled().filter(severity=Severity.STOP)
 
+    def stopping_once_confirmed(self) -> "AlarmQuerySet":
+        """`Alarm.stops_once_confirmed`, asked once for each kind of alarm that waits."""
+        waiting = self.unsettled().exclude(severity=Severity.STOP)
+        kinds = list(waiting.order_by().values_list("scenario", "label", "run_count").distinct())
+        scenarios = Scenario.objects.filter(pk__in={kind[0] for kind in kinds}).prefetch_related("severity_rules")
+        rules = {scenario.pk: Rules(scenario) for scenario in scenarios}
+        stopping = Q(pk__in=[])
+        for scenario, label, run_count in kinds:
+            if rules[scenario].of_defect(label, run_count) == Severity.STOP:
+                stopping |= Q(scenario=scenario, label=label, run_count=run_count)
+        return waiting.filter(stopping)
+
     def overdue(self) -> "AlarmQuerySet":
         """`Alarm.overdue`, in SQL."""
         now = timezone.now()

@@ -43,6 +43,9 @@ class AlarmSerializer(serializers.ModelSerializer):
     place = serializers.SerializerMethodField()
     due_at = serializers.DateTimeField()
     overdue = serializers.BooleanField()
+    stops_once_confirmed = serializers.BooleanField(
+        help_text="It becomes a stop defect if it is confirmed. Until then, `severity` is only its rank in the queue."
+    )
 
     class Meta:
         model = Alarm
@@ -50,7 +53,7 @@ class AlarmSerializer(serializers.ModelSerializer):
             *("id", "revision", "state", "severity", "label", "score", "scenario", "batch", "capture", "inspection"),
             *("threshold", "car", "place", "part", "box", "outline", "time", "start_s", "end_s", "start_m", "end_m"),
             *("area", "run_count", "run_length", "defect", "because", "recalls", "spot_check_of", "assignee"),
-            *("raised_at", "due_at", "overdue"),
+            *("raised_at", "due_at", "overdue", "stops_once_confirmed"),
         ]
 
     def get_place(self, alarm: Alarm) -> str:

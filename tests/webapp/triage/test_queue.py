@@ -104,7 +104,7 @@ def test_a_filter_that_cannot_be_read_shows_its_error_and_no_alarms(viewer, quer
     assert viewer.get("/api/v1/alarms/", query).status_code == 400
 
 
-@pytest.mark.parametrize("query", ["", "?severity=2"])
+@pytest.mark.parametrize("query", ["", "?severity=stops_once_confirmed"])
 def test_the_open_queue_is_replaced_only_when_it_has_changed(viewer, query):
     on_car()
     polled = html.unescape(re.search(r'hx-get="(.*?)"', viewer.get(f"/triage/{query}").text)[1])
@@ -120,6 +120,21 @@ def test_a_bogie_alarm_has_one_severity_wherever_it_is_shown(viewer):
         assert "Stop, once confirmed" in text and "Repair by a date" not in text, page
     confirmed(alarm)
     assert "once confirmed" not in viewer.get(alarm.get_absolute_url()).text
+
+
+def test_the_severity_filter_and_the_api_go_by_the_severity_that_pages_show(viewer):
+    bogie = on_car()
+    repair, stop = (on_car(depot.finding(label=label), camera="car-roof") for label in ("displaced", "missing"))
+
+    def listed(severity):
+        found = viewer.get("/api/v1/alarms/", {"severity": severity, "state": "all"}).json()["results"]
+        return {each["id"]: each["stops_once_confirmed"] for each in found}
+
+    assert listed("stops_once_confirmed") == {bogie.pk: True}
+    assert (listed(2), listed(3)) == ({repair.pk: False}, {stop.pk: False})
+    confirmed(bogie)
+    assert listed("stops_once_confirmed") == {}
+    assert (listed(2), listed(3)) == ({repair.pk: False}, {stop.pk: False, bogie.pk: False})
 
 
 def test_an_alarm_leads_to_the_model_that_raised_it(viewer):
