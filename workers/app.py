@@ -1,6 +1,7 @@
 """The Celery app. Start a worker with `celery -A workers.app worker -Q inspect` (or `-Q teach`)."""
 
 import os
+from contextlib import closing, suppress
 from typing import Any
 
 from celery import Celery, Task
@@ -9,8 +10,9 @@ from celery.signals import worker_ready
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
 
 from django.conf import settings
+from django.db import Error, connection
 
-from webapp.jobs.wakeups import TASK
+from webapp.jobs.wakeups import TASK, wake
 
 app = Celery("wheeltapper", broker=settings.REDIS_URL)
 app.conf.update(
@@ -40,3 +42,14 @@ def _announce(sender: Any, **_: Any) -> None:
     from workers.presence import keep_announcing
 
     keep_announcing(sender.hostname, list(app.amqp.queues.consume_from))
+
+
+@worker_ready.connect
+def _warm_up(**_: Any) -> None:
+    """With no job to do, the wake-up loads torch and the active models."""
+    from webapp.jobs.models import Queue
+    from webapp.scenarios.models import Scenario
+
+    with suppress(Error), closing(connection):
+        if Queue.INSPECT in app.amqp.queues.consume_from and Scenario.objects.exclude(active_model=None).exists():
+            wake(Queue.INSPECT, 1)

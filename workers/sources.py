@@ -19,8 +19,10 @@ from webapp.scenarios.models import ModelVersion
 from webapp.storage import local_path
 from workers.heartbeat import Heartbeat
 
+KEPT_MODELS = 8
 
-@lru_cache(maxsize=8)
+
+@lru_cache(maxsize=KEPT_MODELS)
 def loaded(file_name: str) -> Model:
     with local_path(file_name) as path:
         return Model.load(path)

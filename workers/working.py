@@ -14,6 +14,7 @@ from webapp.jobs.models import Job, Queue
 from workers.heartbeat import Heartbeat
 from workers.inspecting import inspect_job
 from workers.teaching import teach_job
+from workers.warming import load_one_ahead
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +22,11 @@ HANDLERS: dict[str, Callable[[Job, Heartbeat], None]] = {Queue.INSPECT: inspect_
 
 
 def work_through(queue: str, worker: str) -> None:
-    while job := _patiently(lambda: leases.claim(queue, worker)):
-        _attempt(job)
+    while True:
+        if job := _patiently(lambda: leases.claim(queue, worker)):
+            _attempt(job)
+        elif queue != Queue.INSPECT or not load_one_ahead():
+            return
 
 
 def _attempt(job: Job) -> None:

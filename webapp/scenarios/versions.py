@@ -12,6 +12,8 @@ from inspection.card import read_card
 from webapp.accounts.models import User
 from webapp.captures.models import Capture
 from webapp.inspections.scheduling import schedule
+from webapp.jobs.models import Queue
+from webapp.jobs.wakeups import wake_on_commit
 from webapp.refusals import Refused
 from webapp.scenarios.models import ModelVersion, Scenario, Threshold
 from webapp.storage import store
@@ -50,3 +52,4 @@ def activate(version: ModelVersion, by: User, reason: str = "") -> None:
     ModelVersion.objects.filter(pk=version.pk).update(activated_at=Now())
     record(by, gettext_noop("Made a model active"), version, reason=reason)
     schedule(Capture.objects.filter(camera__scenario=version.scenario_id))
+    wake_on_commit(Queue.INSPECT)  # an idle worker loads it before the next batch comes
