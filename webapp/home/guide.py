@@ -1,5 +1,6 @@
 """The steps from an empty depot to its first judged alarm."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.urls import reverse
@@ -7,8 +8,10 @@ from django.utils.translation import gettext as _
 
 from webapp.accounts.models import Role, User
 from webapp.captures.models import Batch, Capture
+from webapp.jobs.models import Job
 from webapp.scenarios.models import Scenario
 from webapp.signoff.models import SignOff
+from webapp.teaching.models import LabelledSet, Run
 from webapp.triage.models import Alarm, Verdict
 
 
@@ -20,6 +23,16 @@ class Step:
     url: str
     done: bool
     allowed: bool
+    choices: Sequence[tuple[str, str]] = ()  # names and addresses, for a step that has no one address
+
+
+def _lesson() -> str:
+    """The teaching page of a scenario that has been given pictures."""
+    normal = Capture.objects.filter(batch__kind=Batch.Kind.TEACHING, camera__isnull=False).order_by("-pk")
+    if newest := normal.values_list("camera__scenario", "batch").first():
+        return reverse("teaching:teach", args=[newest[0]], query={"batch": newest[1]})
+    labelled = LabelledSet.objects.filter(in_use=True).order_by("-pk").first()
+    return reverse("teaching:teach", args=[labelled.scenario_id]) if labelled else ""
 
 
 def first_steps(user: User) -> list[Step]:
@@ -27,23 +40,28 @@ def first_steps(user: User) -> list[Step]:
     if SignOff.objects.exists() or Verdict.objects.filter(alarm__isnull=False).exists():
         return []
     taught = Scenario.objects.filter(active_model__isnull=False).exists()
-    lesson = Capture.objects.filter(batch__kind=Batch.Kind.TEACHING, camera__isnull=False).order_by("-pk")
-    scenario = lesson.values_list("camera__scenario", flat=True).first()
+    lesson, teaching = _lesson(), Run.objects.filter(job__state__in=Job.UNFINISHED).first()
     alarmed = Alarm.objects.exists()
     return [
         Step(
-            _("Upload normal pictures"),
-            _("From one camera, with nothing wrong in them. A few will do to start; a few hundred are better."),
-            _("Upload normal pictures"),
-            f"{reverse('intake:upload')}?kind={Batch.Kind.TEACHING}",
-            done=taught or scenario is not None,
-            allowed=user.has_role(Role.INSPECTOR),
+            _("Give it pictures"),
+            _(
+                "Bogies and car exteriors need only normal pictures. "
+                "Fasteners, trough covers and pantographs need labelled ones."
+            ),
+            _("Choose what to inspect"),
+            "",
+            done=taught or bool(lesson),
+            allowed=user.has_role(Role.SUPERVISOR),
+            choices=[
+                (each.name, reverse("teaching:teach", args=[each.pk])) for each in Scenario.objects.order_by("pk")
+            ],
         ),
         Step(
             _("Teach"),
             _("Wheeltapper learns what normal looks like for that camera. No GPU is needed."),
-            _("Teach from these pictures"),
-            reverse("teaching:teach", args=[scenario]) if scenario else reverse("scenarios:scenarios"),
+            _("Follow the teaching") if teaching else _("Teach from these pictures"),
+            teaching.get_absolute_url() if teaching else lesson,
             done=taught,
             allowed=user.has_role(Role.SUPERVISOR),
         ),

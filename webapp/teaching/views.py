@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from inspection.calibration import pictures_needed
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
-from webapp.captures.models import Capture
+from webapp.captures.models import Batch, Capture
 from webapp.captures.reasons import Reason
 from webapp.layout.forms import posted
 from webapp.layout.paging import page_of
@@ -32,11 +32,17 @@ def teach(request: HttpRequest, pk: int) -> HttpResponse:
     history = list(scenario.runs.select_related("job", "version", "started_by").order_by("-pk")[:10])
     last = next((run for run in history if run.version), None)
     judged = Verdict.objects.standing().filter(capture__camera__scenario=scenario)
+    batches = offered_batches(scenario)
+    if form.is_bound:
+        ticked = request.POST.getlist("batches")
+    else:  # whoever comes from a teaching batch's own page means to teach from it
+        sent = [str(b.pk) for b in batches if b.kind == Batch.Kind.TEACHING and str(b.pk) == request.GET.get("batch")]
+        ticked = [*map(str, chosen_batches(scenario)), *sent]
     context = {
         "scenario": scenario,
         "form": form,
-        "batches": offered_batches(scenario),
-        "chosen": chosen_batches(scenario),
+        "batches": batches,
+        "ticked": ticked,
         "sets": scenario.labelled_sets.order_by("-pk"),
         "counts": {name: captures.count() for name, captures in kinds(scenario).items()},
         "runs": history,

@@ -10,6 +10,7 @@ from tests import alarms, depot
 from webapp.home.guide import first_steps
 from webapp.home.shifts import shift_start
 from webapp.jobs.models import Worker
+from webapp.teaching.runs import start_teaching
 from webapp.triage.models import Alarm
 
 
@@ -25,9 +26,19 @@ def test_the_guide_leads_from_nothing_to_a_judged_alarm(supervisor):
     def next_url():
         return next(step.url for step in first_steps(supervisor.user) if not step.done)
 
-    assert "Upload normal pictures" in supervisor.get("/").text
-    depot.capture(depot.batch(kind="teaching"), depot.camera())
-    assert next_url() == reverse("teaching:teach", args=[depot.camera().scenario_id])
+    def is_ticked(page):
+        return f'name="batches" value="{normal.pk}" checked' in page.text
+
+    trough = depot.camera("trough")
+    bogies, covers = (reverse("teaching:teach", args=[each.scenario_id]) for each in (depot.camera(), trough))
+    assert all(f'href="{url}"' in supervisor.get("/").text for url in (bogies, covers))
+    trough.scenario.labelled_sets.create(name="covers.zip", sha256="0" * 64, added_by=supervisor.user)
+    assert next_url() == covers
+    depot.capture(normal := depot.batch(kind="teaching"), depot.camera())
+    assert is_ticked(supervisor.get(next_url())) and not is_ticked(supervisor.get(bogies))
+    assert is_ticked(supervisor.post(bogies, {"batches": normal.pk, "steps": "many"}))
+    run = start_teaching(depot.camera().scenario, supervisor.user, [normal.pk])
+    assert next_url() == run.get_absolute_url()
     depot.taught(depot.camera())
     assert next_url() == reverse("intake:upload")
     alarm = alarms.on_car()
