@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import QuerySet
 
 from inspection.scenes import Scene, bogie, exterior, fastener, pantograph, trough
 from inspection.scenes.export import write_scene
@@ -14,7 +15,9 @@ from webapp.captures.models import Batch
 from webapp.demo.batches import Sender, Shot
 from webapp.intake.opening import Terms
 from webapp.intake.placement import Placement
-from webapp.scenarios.models import Camera
+from webapp.jobs.models import Job
+from webapp.scenarios.models import Camera, Scenario
+from webapp.teaching.models import Run
 from webapp.teaching.runs import add_labelled_set, start_teaching
 
 BOGIE_PICTURES = 50
@@ -31,10 +34,16 @@ LABELLED: dict[str, tuple[ModuleType, str, int]] = {
 }
 
 
+def untaught() -> QuerySet[Scenario]:
+    """With no model and none on its way. A start that found no network for the backbones leaves these behind."""
+    under_way = Run.objects.filter(job__state__in=Job.UNFINISHED).values("scenario")
+    return Scenario.objects.filter(active_model=None).exclude(pk__in=under_way)
+
+
 def teach_bogies(sender: Sender) -> None:
     for name, view in (("bogie-bottom", "bottom"), ("bogie-side-left", "side")):
         camera = Camera.objects.get(name=name)
-        if not camera.scenario.runs.exists():
+        if untaught().contains(camera.scenario):
             places = range(BOGIE_PICTURES)
             shots = (Shot(f"{place + 1}.jpg", Placement(camera.pk), bogie.render(view, place, 0)) for place in places)
             batch = sender.send(Terms(name=f"Normal bogie {view}s, rendered", kind=Batch.Kind.TEACHING), shots)
@@ -45,7 +54,7 @@ def teach_the_rest(sender: Sender) -> None:
     baseline = sender.baseline()
     for name, (scenes, view, steps) in LABELLED.items():
         scenario = Camera.objects.get(name=name).scenario
-        if scenario.runs.exists():
+        if not untaught().contains(scenario):
             continue
         with TemporaryDirectory() as folder:
             for path, scene in _labelled(scenes, view):

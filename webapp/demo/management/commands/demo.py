@@ -11,7 +11,7 @@ from webapp.captures.models import Capture, Status
 from webapp.demo import lessons, shifts, story
 from webapp.demo.batches import Sender
 from webapp.demo.setup import set_up
-from webapp.jobs.models import Job, Queue
+from webapp.teaching.models import Run
 from webapp.trail.models import Entry, record
 
 FILLED = gettext_noop("Filled the demo depot")
@@ -38,9 +38,10 @@ class Command(BaseCommand):
         history += [sender.track_run(line, number) for line in story.LINES for number in range(len(story.RUN_DAYS))]
         history += [sender.train_pass(*each) for each in passes[today:]]
         while Capture.objects.filter(batch__in=history, status=Status.WAITING).exists():
-            teaching = Job.objects.filter(queue=Queue.TEACH, run__scenario__active_model=None)
-            if stopped := teaching.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]).first():
-                raise CommandError(f"Teaching {stopped.run} did not finish. {stopped.error}")
+            if stopped := Run.objects.filter(scenario__in=lessons.untaught()).order_by("pk").last():
+                raise CommandError(
+                    f"Teaching {stopped} did not finish; the next start tries again. {stopped.job.error}"
+                )
             time.sleep(1)
         shifts.play(history, sender, inspector)
         record(None, FILLED, supervisor)
