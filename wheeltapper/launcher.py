@@ -111,7 +111,8 @@ def _sign_in(folder: Path, demo: bool) -> str:
         if any(user.check_password(password) for user in get_user_model().objects.filter(username=name)):
             account = name, password
     connection.close()
-    reset = f"For a new password, run: wheeltapper password{' --demo' if demo else ''}"
+    command = os.environ.get("WHEELTAPPER_COMMAND", "wheeltapper")  # `./run` names itself: its .venv is not on the PATH
+    reset = f"For a new password, run: {command} password{' --demo' if demo else ''}"
     return f"  user:     {account[0]}\n  password: {account[1]}\n{reset}" if account else reset
 
 
