@@ -1,7 +1,7 @@
 """Rail fasteners: locate each one, read its state and outline, and notice one that is unusual or not there."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Self
@@ -18,21 +18,20 @@ from inspection.labels.classes import is_part
 from inspection.lesson import Lesson
 from inspection.methods.base import OneNetwork
 from inspection.methods.fastener import states
-from inspection.methods.fastener.layout import MOST_BOXES, Layout, learn_layouts
-from inspection.methods.fastener.locating import Locator, choose_side
+from inspection.methods.fastener.candidates import candidates
+from inspection.methods.fastener.layout import Layout, learn_layouts
+from inspection.methods.fastener.locating import Locator, choose_side, size_shares
 from inspection.metrics.detection import SURE
 from inspection.networks.backbone import DINO, MOBILENET
-from inspection.networks.detection import Detection, decode
+from inspection.networks.detection import Detection
 from inspection.networks.runner import Runner
 from inspection.networks.training import seeded
-from inspection.networks.trunk import Trunk, by_shape, fitted, input_shape
+from inspection.networks.trunk import Trunk, by_shape
 from inspection.samples import Dataset, Region, Sample
 
 UNUSUAL = "unusual"
 NOT_FOUND = "expected, not found"
 BLOCKS = (6, 12)
-WORTH_A_LOOK = 0.2  # the first stage's quality from which the second is asked
-LAST_RESORT = 0.06  # the same for a frame's best candidate
 FIRM = 0.7  # the confidence from which a fastener says where its neighbours should be
 GAP_SCORE = 0.9
 
@@ -63,7 +62,8 @@ class Fastener(OneNetwork):
         settings = {
             "backbones": [MOBILENET, DINO],
             "classes": list(taught),
-            "side": choose_side([sample for sample in samples if sample.regions]),
+            "side": choose_side(samples),
+            "usual_share": float(np.median(size_shares(samples))),
             "tokens": states.choose_tokens(len(regions) / len(samples)),
             "outlines": any(region.outline for region in regions),
             "layouts": [asdict(layout) for layout in learn_layouts(pictures)],
@@ -86,11 +86,7 @@ class Fastener(OneNetwork):
 
     def predict(self, frames: Sequence[Frame]) -> list[Prediction]:
         locate, read = self._runners
-        inputs = [fitted(frame.pixels, input_shape(frame.size, self.locator.side)) for frame in frames]
-        found = [
-            list(_candidates(output, pixels, frame.size))
-            for frame, pixels, (output,) in zip(frames, inputs, by_shape(locate, inputs), strict=True)
-        ]
+        found = candidates(locate, frames, self.locator.side, self.settings["usual_share"])
         crops = [states.cut(frame, box) for frame, each in zip(frames, found, strict=True) for box, _ in each]
         readings = iter(by_shape(read, crops))
         return [
@@ -145,13 +141,6 @@ def _presence(quality: float, objectness: float, best: bool) -> float:
     because a fastener in a state nobody taught can look like no fastener at all."""
     odds = math.log(quality / max(1 - quality, 1e-3)) + min(max(0.7 * (objectness - 1.5), -0.3), 3.0 if best else 1.0)
     return 1 / (1 + math.exp(-odds))
-
-
-def _candidates(output: np.ndarray, pixels: np.ndarray, size: tuple[int, int]) -> Iterator[tuple[Box, Detection]]:
-    """What the first stage saw in these pixels, the best first, with boxes in the original of this size."""
-    for detection in decode(output, WORTH_A_LOOK, MOST_BOXES) or decode(output, LAST_RESORT, 1):
-        x0, y0, x1, y1 = (detection.box.reshape(2, 2) * size / pixels.shape[1::-1]).clip(0, size).ravel().tolist()
-        yield (x0, y0, x1, y1), detection
 
 
 def _shares(boxes: Sequence[Box], size: tuple[int, int]) -> np.ndarray:

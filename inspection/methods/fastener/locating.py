@@ -26,10 +26,15 @@ TOKENS = 196
 _VIEW_PIXELS = 200_000_000  # in all views together
 
 
+def size_shares(samples: Sequence[Sample]) -> np.ndarray:
+    """Each object's side as a share of its picture's, taking both as squares."""
+    boxed = [sample for sample in samples if sample.regions][:500]
+    return np.sqrt([area(r.box) / math.prod(picture_size(sample.path)) for sample in boxed for r in sample.regions])
+
+
 def choose_side(samples: Sequence[Sample]) -> int:
     """The input's size, as the side of a square of its area."""
-    shares = [area(r.box) / math.prod(picture_size(sample.path)) for sample in samples[:500] for r in sample.regions]
-    return round(min(max(SMALL_OBJECT / math.sqrt(np.percentile(shares, 20)), LEAST_SIDE), MOST_SIDE))
+    return round(min(max(SMALL_OBJECT / np.percentile(size_shares(samples), 20), LEAST_SIDE), MOST_SIDE))
 
 
 class Locator(nn.Module):
