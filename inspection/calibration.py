@@ -86,7 +86,8 @@ def _between(normal: Sequence[float], faulty: Sequence[float], natural: float) -
     scores = np.unique([0.0, *normal, *faulty])
     candidates = np.array([natural, *(scores[1:] + scores[:-1]) / 2, _just_above(scores[-1])])
     # A fault that the model did not see at all must not drag the threshold down into the noise.
-    candidates = candidates[candidates >= natural / 4]
+    # Nor is it lowered into the normal pictures' scores: other places are dirtier than the few that were held out.
+    candidates = candidates[candidates >= min(natural, max([natural / 4, *normal]))]
     false_alarms = len(normal) - np.searchsorted(np.sort(normal), candidates)
     misses = np.searchsorted(np.sort(faulty), candidates)
     if not faulty:  # nothing shows what a higher threshold would miss, so one odd picture may not raise it far

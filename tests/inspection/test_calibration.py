@@ -43,6 +43,10 @@ def test_a_faint_fault_does_not_buy_a_threshold_that_plainly_breaks_the_target_r
     assert calibrate(normal, [0.33] + [0.7] * 3 + [1.0] * 16, 0.02, natural=0.5).threshold == 0.8001
 
 
+def test_faint_faults_do_not_lower_the_threshold_into_the_normal_scores():
+    assert calibrate([0.1] * 29 + [0.4, 0.57], [0.3, 0.31, 0.33, 0.9, 1.0], 0.02, natural=0.5).threshold >= 0.5
+
+
 def test_one_mislabelled_picture_does_not_silence_the_model():
     calibration = calibrate([0.01] * 60 + [0.9999], [0.99], 0.02, natural=0.5)
     assert calibration.threshold < 0.99
