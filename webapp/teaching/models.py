@@ -72,6 +72,10 @@ class Errand(models.Model):
     def unfinished(self) -> bool:
         return self.job.state in Job.UNFINISHED
 
+    @property
+    def jobs_ahead(self) -> int:
+        return Job.objects.filter(queue=self.job.queue, state__in=Job.UNFINISHED, pk__lt=self.job_id).count()
+
 
 class Run(Errand):
     """One teaching of a scenario."""

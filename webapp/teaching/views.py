@@ -13,7 +13,7 @@ from webapp.captures.models import Batch, Capture
 from webapp.captures.reasons import Reason
 from webapp.layout.forms import posted
 from webapp.layout.paging import page_of
-from webapp.scenarios.models import ModelVersion, Scenario
+from webapp.scenarios.models import ModelVersion, Scenario, Task
 from webapp.teaching import labelling, runs
 from webapp.teaching.curves import curves
 from webapp.teaching.forms import FileForm, PromoteForm, TeachForm
@@ -43,6 +43,7 @@ def teach(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "batches": batches,
         "ticked": ticked,
+        "needs_labels": scenario.task not in (Task.BOGIE, Task.EXTERIOR),
         "sets": scenario.labelled_sets.order_by("-pk"),
         "counts": {name: captures.count() for name, captures in kinds(scenario).items()},
         "runs": history,
