@@ -7,10 +7,12 @@ from django.utils import timezone
 
 from inspection.findings import Reason
 from tests import alarms, depot
+from webapp.demo.filling import FILLED
 from webapp.home.guide import first_steps
 from webapp.home.shifts import shift_start
 from webapp.jobs.models import Worker
 from webapp.teaching.runs import start_teaching
+from webapp.trail.models import record
 from webapp.triage.models import Alarm
 
 
@@ -45,6 +47,15 @@ def test_the_guide_leads_from_nothing_to_a_judged_alarm(supervisor):
     assert next_url() == reverse("triage:queue")
     alarms.confirmed(alarm)
     assert "your first alarm" not in supervisor.get("/").text
+
+
+def test_the_demo_says_that_it_is_filling_until_it_is_ready(viewer, settings):
+    depot.taught(depot.camera())
+    assert "still filling" not in viewer.get("/").text
+    settings.DEMO = True
+    assert "1 of 8 scenarios taught" in viewer.get("/").text
+    record(None, FILLED, viewer.user)
+    assert "still filling" not in viewer.get("/").text
 
 
 def test_batches_wait_most_urgent_first(viewer):

@@ -4,17 +4,15 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from webapp.accounts.models import Role, User
 from webapp.captures.models import Capture, Status
 from webapp.demo import lessons, shifts, story
 from webapp.demo.batches import Sender
+from webapp.demo.filling import FILLED, filling
 from webapp.demo.setup import set_up
 from webapp.teaching.models import Run
-from webapp.trail.models import Entry, record
-
-FILLED = gettext_noop("Filled the demo depot")
+from webapp.trail.models import record
 
 
 class Command(BaseCommand):
@@ -23,7 +21,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.DEMO:
             raise CommandError("This is a real depot. The demo has its own: wheeltapper up --demo")
-        if Entry.objects.filter(action=FILLED).exists():
+        if not filling():
             return
         supervisor = User.objects.filter(role=Role.SUPERVISOR).earliest("pk")
         # It has no password, so nobody can sign in with it.
