@@ -42,12 +42,13 @@ def queue(request: HttpRequest) -> HttpResponse:
     failed = page_of(request, backlog.failed().select_related("batch", "run__scenario").order_by("-pk"), 20)
     captures = Capture.objects.filter(inspection__in=[pk for job in failed for pk in job.inspections])
     by_inspection = {capture.inspection_id: capture for capture in captures}
+    unfinished = backlog.unfinished().select_related("batch", "run__scenario", "comparison__candidate__scenario")
     live = set(health.live_workers())
     context = {
         "parts": health.parts(),
         "depths": [(queue.label, backlog.depth(queue)) for queue in Queue],
         "waiting": Capture.objects.filter(status=Status.WAITING).count(),
-        "jobs": backlog.unfinished().select_related("batch").order_by("state", *Job.URGENT_FIRST)[:10],
+        "jobs": unfinished.order_by("state", *Job.URGENT_FIRST)[:10],
         "page": failed,
         "failures": [(job, by_inspection.get(job.inspections[0]) if job.inspections else None) for job in failed],
         "workers": [(worker, worker in live) for worker in Worker.objects.order_by("name")],

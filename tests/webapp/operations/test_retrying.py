@@ -29,6 +29,12 @@ def test_a_failed_capture_is_listed_with_its_cause_until_it_is_tried_again(super
     assert leases.claim(Queue.INSPECT, "worker").inspections == [capture.inspection_id]
 
 
+def test_a_queued_teaching_is_listed_by_its_scenario(supervisor):
+    job = Job.objects.create(queue=Queue.TEACH)
+    run = Run.objects.create(job=job, scenario=depot.camera().scenario, started_by=supervisor.user)
+    assert f'href="{run.get_absolute_url()}">{run.scenario}</a>' in supervisor.get("/work/").text
+
+
 def test_trying_twice_queues_once(supervisor):
     _, job = failed_capture()
     assert [supervisor.post(f"/api/v1/jobs/{job.pk}/retry/").status_code for _ in range(2)] == [204, 409]
