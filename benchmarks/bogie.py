@@ -1,6 +1,6 @@
 """The default bogie method on real photographs, and its speed.
 
-python benchmarks/bogie.py DATA [side] [cars] [transistor] [ballscrew] [ballscrew-normal] [rendered] [speed]
+python -m benchmarks.bogie DATA [side] [cars] [transistor] [ballscrew] [ballscrew-normal] [rendered] [speed]
 """
 
 import argparse
@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import pastes
 
+from benchmarks import pastes
 from inspection import scoring
 from inspection.evaluation import alarm_metrics, predictions
 from inspection.findings import Prediction, Threshold

@@ -36,7 +36,7 @@ ABLATIONS: dict[Task, list[dict[str, str]]] = {
 }
 MEASURES: dict[Task, tuple[str, ...]] = {
     "bogie": ("auroc",),
-    "exterior": ("changes_found", "classification_accuracy"),
+    "exterior": ("auroc", "changes_found", "classification_accuracy"),
     "pantograph": ("map50",),
     "fastener": ("localisation_accuracy", "classification_accuracy"),
     "trough": ("mean_pixel_accuracy", "mean_iou"),

@@ -32,7 +32,7 @@ RATES = (
     "alarm_on_fault",
     "not_inspected",
 )
-MEANS = ("map50", "pixel_accuracy", "mean_pixel_accuracy", "mean_iou", "frequency_weighted_iou")
+MEANS = ("auroc", "map50", "pixel_accuracy", "mean_pixel_accuracy", "mean_iou", "frequency_weighted_iou")
 
 
 def arguments(description: str | None, sets: Sequence[str]) -> argparse.Namespace:

@@ -94,7 +94,17 @@ def _any(options: Sequence[T], rng: np.random.Generator) -> T:
 
 
 def _relit(new: np.ndarray, old: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Two (h, w, 3) -> (h, w, 6) in another colour and light, which the two share but for a trace."""
+    """Two (h, w, 3) -> (h, w, 6) in another colour and light, which the two share but for a trace and for glare."""
+    if rng.random() < 0.4:
+        gamma = np.exp(rng.uniform(-1.0, 0.2))
+        new, old = (_glaring(picture, gamma, rng) for picture in (new, old))
     colour = rng.uniform(0.5, 1.3)
     mix = (colour * np.eye(3) + (1 - colour) / 3) * np.exp(rng.uniform(-0.35, 0.25) + rng.normal(0, 0.06, (3, 1)))
     return np.concatenate([cv2.transform(new, mix), cv2.transform(old, mix * rng.normal(1, 0.02))], axis=2)
+
+
+def _glaring(picture: np.ndarray, gamma: float, rng: np.random.Generator) -> np.ndarray:
+    """Brighter, with soft highlights that fall elsewhere on every pass."""
+    field = cv2.resize(rng.standard_normal((5, 5), np.float32), picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    toned = cv2.LUT(picture, (255 * np.linspace(0, 1, 256) ** gamma).astype(np.float32))
+    return cv2.convertScaleAbs(toned * np.exp(rng.uniform(0, 0.15) * field)[..., None])
