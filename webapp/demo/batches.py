@@ -111,7 +111,7 @@ def _is_reversed(car: str, number: int) -> bool:
 def _car_shots(car: str, camera_name: str, number: int) -> Iterator[Shot]:
     camera, turned = Camera.objects.get(name=camera_name), _is_reversed(car, number)
     view = camera_name.removesuffix(f"-{camera.side}")
-    side = OPPOSITE[camera.side] if turned else camera.side
+    side = str(OPPOSITE[camera.side]) if turned else camera.side  # plain text, since it goes into the seed
     scenes = {"bogie": bogie, "car": exterior}.get(view.partition("-")[0], pantograph)
     for seen in range(camera.pictures_per_car):
         shot = camera.pictures_per_car - 1 - seen if turned else seen
