@@ -36,6 +36,7 @@ def up(demo: bool, host: str, port: int) -> None:
     try:
         with home.private_servers(folder, alone=True) as servers, ExitStack() as stack:
             home.migrate()
+            unfilled = _demo_is_unfilled()
             sign_in = _sign_in(folder, demo)
             logs = folder / "logs"
             parts = [
@@ -51,7 +52,7 @@ def up(demo: bool, host: str, port: int) -> None:
                 part.wait_until_ready()
             say(f"\nWheeltapper is running at {address}\n{sign_in}\nCtrl-C stops it; the data stays. Logs: {logs}\n")
             filler = None
-            if demo:
+            if unfilled:
                 filler = Process("Filling the demo", [sys.executable, "-P", "-m", "django", "demo"], logs / "demo.log")
                 filler.start()
                 running.append(filler)
@@ -92,6 +93,12 @@ def _answers(host: str, port: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def _demo_is_unfilled() -> bool:
+    from webapp.demo.filling import filling
+
+    return filling() is not None
 
 
 def _sign_in(folder: Path, demo: bool) -> str:
