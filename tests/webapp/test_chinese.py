@@ -1,4 +1,7 @@
+from django.utils import translation
+
 from tests import depot
+from tests.alarms import on_car
 
 
 def test_a_user_can_switch_the_pages_to_chinese(inspector):
@@ -8,3 +11,17 @@ def test_a_user_can_switch_the_pages_to_chinese(inspector):
     assert 'lang="zh-hans"' in home
     assert "过暗" in home
     assert "Too dark" not in home
+
+
+def test_a_word_with_two_meanings_has_two_translations():
+    with translation.override("zh-hans"):
+        assert translation.gettext("Clear") == "正常"
+        assert translation.pgettext("empty the list", "Clear") == "清空"
+
+
+def test_an_alarm_on_a_dark_picture_says_so_in_the_queue(inspector):
+    capture = on_car().capture
+    capture.status, capture.reason = "not_inspected", "too_dark"
+    capture.save()
+    inspector.post("/account/language/", {"language": "zh-hans"})
+    assert "过暗" in inspector.get("/triage/").text

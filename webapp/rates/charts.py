@@ -41,7 +41,9 @@ class Reading:
 
 
 def trend(
-    steps: Sequence[tuple[date, Reading | None, str]], tick: Callable[[float], str] = percent, dates: str = "j M"
+    steps: Sequence[tuple[date, Reading | None, str]],
+    tick: Callable[[float], str] = percent,
+    dates: str = "MONTH_DAY_FORMAT",
 ) -> dict[str, Any]:
     """Each step has its first day, its reading (None: nothing came in) and the address of its pictures."""
     readings = [reading for _, reading, _ in steps if reading]

@@ -91,7 +91,7 @@ def _change_audits(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 def _charts(scope: Scope) -> list[dict[str, Any]]:
     steps, pictures = scope.trend(), reverse("rates:rate_pictures", args=[scope.scenario.pk])
-    dates = {"month": "M Y", "year": "Y"}.get(scope.period.step, "j M")
+    dates = {"month": "YEAR_MONTH_FORMAT", "year": "Y"}.get(scope.period.step, "MONTH_DAY_FORMAT")
 
     def chart(title: str, shown: Shown, read: Callable[[Summary], Reading], tick: Any = wording.percent) -> Any:
         readings = [
