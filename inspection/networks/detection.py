@@ -12,6 +12,7 @@ from torch import nn
 from torch.nn import functional
 from torchvision.ops import generalized_box_iou_loss
 
+from inspection.geometry import iou
 from inspection.networks.trunk import Neck, convolution
 
 WIDTH = 48
@@ -121,7 +122,9 @@ def decode(output: np.ndarray, least: float, most: int, stride: int = 8) -> list
         votes = waiting * (overlap > 0.55) * quality**2
         box, mean = (np.average(values, 0, votes) for values in (boxes, logits))
         odds = np.exp(mean - mean.max())
-        detections.append(Detection(box, float(quality[best]), odds / odds.sum()))
+        # Voting can move a box onto one that its own cell was clear of.
+        if all(iou(tuple(box), tuple(other.box)) < SAME_OBJECT for other in detections):
+            detections.append(Detection(box, float(quality[best]), odds / odds.sum()))
         # A box that lies within a better one of its class is a piece of the same object.
         piece = (shared > 0.7 * np.minimum(areas, areas[best])) & (logits.argmax(1) == mean.argmax())
         waiting &= (overlap < SAME_OBJECT) & ~piece

@@ -139,3 +139,15 @@ def test_evaluation_counts_an_unreadable_faulty_picture_as_a_miss(bogie_model, b
     metrics = evaluate(replace(bogie_model, method=Scripted(Finding("stone", 9, BOX))), dataset)
     names = "misses", "alarm_on_fault", "false_alarms", "not_inspected"
     assert [(metrics[name]["count"], metrics[name]["of"]) for name in names] == [(1, 3), (1, 3), (1, 1), (2, 5)]
+
+
+def test_pictures_scored_on_several_cores_come_back_in_order(bogie_model, bogie_picture, tmp_path, monkeypatch):
+    (tmp_path / "empty.jpg").touch()
+    sources = [Source(bogie_picture(car, faulty=car % 2, ending=".jpg").path) for car in range(5)]
+    sources.insert(2, Source(tmp_path / "empty.jpg"))
+    results = []
+    for lanes in (1, 3):
+        monkeypatch.setattr("inspection.scoring.lanes", lambda lanes=lanes: lanes)
+        results.append([(source, found.reason, found.findings) for source, found in inspect(bogie_model, sources)])
+    assert results[0] == results[1]
+    assert [source for source, _, _ in results[1]] == sources

@@ -70,7 +70,7 @@ class Evidence:
         size = known.shape[::-1]
         # Each hill keeps its pooled height but gets back its outline, or boxes would be as wide as the pooling.
         outline = cv2.resize(_pooled(self._distances, 0.7), size)
-        outline /= cv2.dilate(outline, np.ones((9, 9), np.uint8)).clip(1e-6)
+        outline = outline / cv2.dilate(outline, np.ones((9, 9), np.uint8)).clip(1e-6)
         strange = outline * cv2.resize(cv2.dilate(strange, np.ones((3, 3), np.uint8)), size)
         return self._watched * np.maximum.reduce([known, strange, cv2.resize(misplaced, size)])
 

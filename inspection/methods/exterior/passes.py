@@ -53,8 +53,8 @@ def pairs(dataset: Dataset, labels: Sequence[str], lesson: Lesson, generator: np
         lesson.report(Progress("Aligning passes", done, len(chosen)))
     if not any(kept.values()):
         raise InputError(
-            "No pass could be laid over a clean one. Give each place (one car and view) a folder of its own, "
-            "with at least three passes, named in the order they were taken and starting with a clean one."
+            "No pass could be laid over a clean one. Each place (one car and view) needs at least three passes, "
+            "starting with a clean one: a batch for each pass, or a folder a place with its passes in name order."
         )
     return [pair for pile in kept.values() for _, pair in pile]
 

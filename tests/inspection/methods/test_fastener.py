@@ -88,3 +88,8 @@ def test_an_unlabelled_picture_is_never_background():
     assert boxed_samples(Dataset((marked, empty, *others), {"normal": False})) == [marked, empty]
     with pytest.raises(InputError, match="No picture has a labelled fastener"):
         boxed_samples(Dataset((empty, others[0]), {}))
+
+
+def test_the_fast_path_gives_the_same_alarms_as_plain_pytorch(method, alarms_by_both_paths):
+    frames = [frame(fastener.render("slab", 100 + n, n, fault).pixels) for n, fault in enumerate([None, "missing"])]
+    assert [*map(bool, alarms_by_both_paths(method, frames))] == [False, True]

@@ -80,3 +80,8 @@ def test_a_picture_filed_as_good_is_background_only_where_covers_are_not_outline
     assert outlined_samples(Dataset((good, damaged, sound), LABELS)) == [damaged, sound]
     with pytest.raises(InputError, match="No picture has a damaged or missing cover"):
         outlined_samples(Dataset((sound,), LABELS))
+
+
+def test_the_fast_path_gives_the_same_alarms_as_plain_pytorch(method, alarms_by_both_paths):
+    frames = [Frame(trough.render("trough", 101, 1, fault).pixels, (640, 960)) for fault in (None, *trough.FAULTS)]
+    assert [*map(bool, alarms_by_both_paths(method, frames))] == [False, True, True]

@@ -104,7 +104,7 @@ def test_a_harmless_class_on_a_baseline_is_a_part(tmp_path):
 def test_teaching_says_so_when_no_two_passes_match(tmp_path):
     for view in scenes.VIEWS:
         write_scene(scenes.render(view, 0, 0), tmp_path / f"{view}.jpg")
-    with pytest.raises(InputError, match="folder of its own"):
+    with pytest.raises(InputError, match="at least three passes"):
         Exterior.fit(read_dataset("exterior", [tmp_path], "train"), Lesson(steps=1))
 
 
@@ -139,3 +139,8 @@ def test_recent_passes_excuse_a_doubt_only_where_they_agree_with_the_baseline(ba
     judge, new = ByLevel(), marked(6)
     odds = judge.weighed(judge.logits(new, marked(baseline)), new, marked(baseline), map(marked, recent))
     assert odds[52, 77] == pytest.approx(expected) and odds[0, 0] == -5
+
+
+def test_the_fast_path_gives_the_same_alarms_as_plain_pytorch(method, alarms_by_both_paths):
+    frames = [frame(shot(2, fault), shot(0), shot(1)) for fault in ("missing", "other")]
+    assert all(alarms_by_both_paths(method, frames))

@@ -84,3 +84,8 @@ def test_a_real_arc_is_taken_from_a_flash_box_or_found_in_a_head_box(tmp_path):
 def test_teaching_without_a_boxed_head_says_what_to_draw(tmp_path):
     with pytest.raises(InputError, match="box labelled `normal`"):
         Pantograph.fit(Dataset((Sample(tmp_path / "a.jpg", "run", labelled=False),), {}), Lesson())
+
+
+def test_the_fast_path_gives_the_same_alarms_as_plain_pytorch(method, alarms_by_both_paths):
+    frames = [Frame(scenes.render("roof", 1, DAY, fault).pixels, (640, 360)) for fault in (None, "arcing")]
+    assert [*map(bool, alarms_by_both_paths(method, frames))] == [False, True]
