@@ -122,6 +122,8 @@ def test_the_gpu_has_no_room_at_all_and_the_failures_are_tried_again(rig):
 class TestWithTwoWorkers:
     def test_every_message_is_delivered_twice(self, rig):
         with redis.Redis(unix_socket_path=str(rig.home / "redis" / "socket")) as broker, broker.monitor() as seen:
+            # A starting worker's own wake-up, while it waits, would stand in for one of the batch's.
+            wait_for(lambda: broker.llen("inspect") == 0)
             batch = rig.submit()
             for _job in batch.jobs.all():
                 sent = next(command for command in seen.listen() if command["command"].startswith("LPUSH inspect "))
