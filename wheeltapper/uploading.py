@@ -15,6 +15,7 @@ from webapp.intake.names import Sort, sort_of
 from wheeltapper.sending import Depot, File, files_in, fingerprint, groups
 
 NEEDS_A_PERSON = 3  # the exit status when everything is sent, but some of it is unplaced or missing
+_FIRST = 8  # files that go ahead in a request of their own, so that the first alarms need not wait for a whole job
 
 
 def gather(paths: Sequence[Path]) -> list[File]:
@@ -51,7 +52,8 @@ def upload(depot: Depot, files: Sequence[File], terms: Mapping[str, Any]) -> int
         wanted = set(receipt["wanted"])
         bar.update(sum(file.size for file in media if file.name not in wanted))
         added += receipt["added"]
-        added += sum(depot.post(path, group)["added"] for group in groups(f for f in media if f.name in wanted))
+        unsent = [file for file in media if file.name in wanted]
+        added += sum(depot.post(path, g)["added"] for part in (unsent[:_FIRST], unsent[_FIRST:]) for g in groups(part))
     receipt = depot.complete(batch)
     print(f"Sent {added} new captures: {depot.url}/batches/{batch}/")
     for problem in receipt["problems"]:
