@@ -8,6 +8,8 @@ QUEUES = ("inspect", "teach")
 def web(bind: str) -> list[str]:
     options = ["--bind", bind, "--worker-class=gthread", "--workers=2", "--threads=8", "--preload"]
     options += ["--graceful-timeout=5", "--no-control-socket"]
+    # The default of 2 s is about an inspector's pause, and a request that meets the closing is reset.
+    options += ["--keep-alive=75"]
     return [sys.executable, "-P", "-m", "gunicorn", *options, "webapp.wsgi"]
 
 
