@@ -18,6 +18,7 @@ from inspection.networks.runner import is_plain, lanes
 from inspection.quality import Profile
 from inspection.zones import is_ignored, zone_mask
 
+_CPU_BATCH = 2
 _CUDA_BATCH, _CUDA_LANES = 64, 2  # one batch is made ready while the other is on the card
 _BYTES_AT_ONCE = 400_000_000
 
@@ -30,7 +31,7 @@ def inspect(model: Model, sources: Iterable[Source], floor: float | None = None)
     Fault findings are kept down to `floor`, by default the model's own.
     """
     scorer = _Scorer(model, model.card.calibration.floor if floor is None else floor)
-    items = Decoder(model.method, scorer.profile.bits, 2 * max(scorer.batch_size, scorer.lanes)).decode(sources)
+    items = Decoder(model.method, scorer.profile.bits, scorer.batch_size * (scorer.lanes + 1)).decode(sources)
     waiting: deque[tuple[Future[Results], int]] = deque()
     with ThreadPoolExecutor(scorer.lanes, "score") as pool:
         for batch, size in scorer.batches(items):
@@ -51,8 +52,8 @@ class _Scorer:
         # To these an unfit picture differs everywhere. One alarm is enough to have it looked at.
         self.finds_differences = model.card.task in ("bogie", "exterior")
         self.profile = Profile.from_card(model.card.quality)
-        on_card = model.device != "cpu" and not is_plain()
-        self.batch_size, self.lanes = (_CUDA_BATCH, _CUDA_LANES) if on_card else (1, lanes())
+        fast = (_CPU_BATCH, lanes()) if model.device == "cpu" else (_CUDA_BATCH, _CUDA_LANES)
+        self.batch_size, self.lanes = (1, 1) if is_plain() else fast
 
     def batches(self, items: Iterable[Decoded | Failed]) -> Iterator[tuple[list[Decoded | Failed], int]]:
         """Each with the bytes of its pixels."""

@@ -23,7 +23,7 @@ def is_plain() -> bool:
 
 def lanes() -> int:
     """How many calls to run at once. A picture on each core is a third faster than all cores on one picture."""
-    return 1 if is_plain() else min(torch.get_num_threads(), _MOST_LANES)
+    return min(torch.get_num_threads(), _MOST_LANES)
 
 
 class Runner:

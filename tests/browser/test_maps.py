@@ -117,7 +117,7 @@ def test_dragging_moves_the_kilometre_map_and_opens_nothing(page):
 
 def test_home_updates_by_itself_and_leads_to_sign_off(page, check_accessibility):
     page.goto("/")
-    expect(page.get_by_role("link", name="Upload normal pictures")).to_be_visible()
+    expect(page.get_by_role("heading", name="From nothing to your first alarm")).to_be_visible()
     batch = depot.batch(["0101"], name="Morning pass")
     depot.inspected(batch, depot.camera(), car=depot.car())
     page.get_by_role("link", name="Sign off").click()

@@ -110,4 +110,4 @@ def test_a_share_is_never_rounded_to_nothing_or_everything():
 @pytest.mark.parametrize("days", [1, 15, 30, 365, 2000])
 def test_the_steps_of_a_trend_cover_each_day_once(days):
     period = Period(date.fromordinal(date(2024, 3, 13).toordinal() - days + 1), date(2024, 3, 13))
-    assert sum((step.last - step.first).days + 1 for step in period.steps().values()) == days
+    assert sum((step.last - step.first).days + 1 for step in period.steps()) == days
