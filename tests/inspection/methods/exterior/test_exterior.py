@@ -25,7 +25,7 @@ def method(tmp_path_factory):
     for car in range(4):
         for shot, fault in enumerate([None, "dirt", *scenes.FAULTS[car % 2 :: 2]]):
             write_scene(scenes.render("side", car, shot, fault), folder / str(car) / f"{shot}.jpg")
-    fitted = Exterior.fit(read_dataset("exterior", [folder], "train"), Lesson(steps=200))
+    fitted = Exterior.fit(read_dataset("exterior", [folder], "train"), Lesson(steps=280))
     return Exterior.restore(fitted.weights(), fitted.labels, fitted.settings, "cpu")
 
 
