@@ -60,6 +60,14 @@ def render(task: Task, folder: Path) -> None:
             write_scene(scene, folder / side / f"{seed:05}.jpg")
 
 
+def folder_of(task: Task, name: str, data: Path, scratch: Path) -> Path:
+    """Where a set lies. A rendered one is drawn now."""
+    if name != "rendered":
+        return data / name
+    render(task, scratch)
+    return scratch
+
+
 def cell(figure: Any) -> str:
     if isinstance(figure, dict):
         return f"{figure['count']} of {figure['of']}"
@@ -87,9 +95,7 @@ def spelt(options: Mapping[str, str]) -> str:
 
 
 def compare(task: Task, name: str, options: argparse.Namespace, scratch: Path) -> None:
-    if name == "rendered":
-        render(task, scratch)
-    folder = scratch if name == "rendered" else options.data / name
+    folder = folder_of(task, name, options.data, scratch)
     train = read_dataset(task, [folder], "train")
     train, test = (
         split(train, Lesson(seed=1), task) if options.validation else (train, read_dataset(task, [folder], "test"))

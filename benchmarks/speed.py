@@ -46,9 +46,7 @@ def untrained(default: Model, train: Dataset) -> Model:
 
 
 def compare(task: Task, name: str, options: argparse.Namespace, scratch: Path) -> None:
-    if name == "rendered":
-        published.render(task, scratch)
-    folder = scratch if name == "rendered" else options.data / name
+    folder = published.folder_of(task, name, options.data, scratch)
     train, test = (read_dataset(task, [folder], split) for split in ("train", "test"))
     if (task, name) == ("fastener", "rendered"):
         test = enlarged(test, scratch / "large")
