@@ -9,12 +9,13 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import pastes
+from benchmarks.timing import frames_a_second
 from inspection import scoring
 from inspection.evaluation import alarm_metrics, predictions
 from inspection.findings import Prediction, Threshold
@@ -128,12 +129,8 @@ def speed(args: argparse.Namespace, scratch: Path) -> None:
         f"  teaching on 200 frames: {time.perf_counter() - started:.1f} s ({time.process_time() - used:.1f} s of CPU)"
     )
     model = Model.load(scratch / "model")
-    started, used = time.perf_counter(), time.process_time()
-    count = sum(1 for _ in scoring.inspect(model, (Source(sample.path) for sample in new.samples)))
-    seconds, used = time.perf_counter() - started, time.process_time() - used
-    print(
-        f"  {count} frames on {model.device}: {count / seconds:.1f} frames/s ({1000 * used / count:.0f} ms of CPU each)"
-    )
+    rate = frames_a_second(partial(scoring.inspect, model), [Source(sample.path) for sample in new.samples])
+    print(f"  {args.frames} frames on {model.device}: {rate:.1f} frames/s")
     print(f"  most memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
 
 

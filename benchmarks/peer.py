@@ -3,19 +3,20 @@
 pip install '.[benchmark]'
 python -m benchmarks.peer DATA [--size 256]
 
-Rates are from file to score, after one picture of warming up. PatchCore gets our own reader, and runs as a bare
+Rates are from file to score, after warming up. PatchCore gets our own reader, and runs as a bare
 network without its trainer, which both favour it.
 """
 
 import argparse
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from benchmarks.timing import frames_a_second
 from inspection import scoring
 from inspection.frames import Source
 from inspection.images import Size, read_image
@@ -55,11 +56,11 @@ class PatchCore:
         self.network.memory_bank = torch.cat(patches)[: round(CORESET * as_if * len(patches[0]))]
         self.network.eval()
 
-    def scores(self, paths: Sequence[Path]) -> list[float]:
+    def scores(self, paths: Iterable[Path]) -> list[float]:
         return [float(self.run(path).pred_score) for path in paths]
 
 
-def our_scores(model: Model) -> Callable[[Sequence[Path]], list[float]]:
+def our_scores(model: Model) -> Callable[[Iterable[Path]], list[float]]:
     return lambda paths: [prediction.score or 0.0 for _, prediction in scoring.inspect(model, map(Source, paths))]
 
 
@@ -68,19 +69,14 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.perf_counter() - started
 
 
-def rated(score: Callable[[Sequence[Path]], list[float]], paths: Sequence[Path]) -> tuple[list[float], float]:
-    score(paths[:1])
-    scores, seconds = timed(lambda: score(paths))
-    return scores, len(paths) / seconds
-
-
 def transistor(data: Path, side: int) -> None:
     train, test = (read_dataset("bogie", [data / "transistor"], split) for split in ("train", "test"))
     peer = PatchCore((side, side))
     model, ours = timed(lambda: teach("bogie", train, Lesson(options={"size": str(side)})))
     _, theirs = timed(lambda: peer.teach([sample.path for sample in train.samples]))
     for name, score, seconds in (("Wheeltapper", our_scores(model), ours), ("PatchCore", peer.scores, theirs)):
-        scores, rate = rated(score, [sample.path for sample in test.samples])
+        paths = [sample.path for sample in test.samples]
+        rate, scores = frames_a_second(score, paths), score(paths)
         normal, faulty = (
             [value for sample, value in zip(test.samples, scores, strict=True) if test.faulty(sample) == wanted]
             for wanted in (False, True)
@@ -97,7 +93,7 @@ def wayside_frames(folder: Path) -> None:
     width, height = model.card.settings["tile"]
     peer = PatchCore((width, height))
     peer.fill(paths[:3], as_if=len(paths))
-    ours, theirs = rated(our_scores(model), paths)[1], rated(peer.scores, paths[:15])[1]
+    ours, theirs = frames_a_second(our_scores(model), paths), frames_a_second(peer.scores, paths[:15])
     print(f"1400 x 1024 at {width} x {height}: {ours:.1f} against {theirs:.2f} frames/s, {ours / theirs:.1f} times")
 
 

@@ -2,14 +2,14 @@
 
 import argparse
 import os
-import time
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from importlib import import_module
-from itertools import cycle, takewhile
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.timing import frames_a_second
 from inspection.evaluation import evaluate, sources
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
@@ -101,13 +101,8 @@ def kept(task: Task, name: str, train: Dataset, lesson: Lesson, method: MethodNa
     return Model.load(path, lesson.device)
 
 
-def speed(model: Model, dataset: Dataset, seconds: float = 5.0) -> float:
-    """Frames a second from file to findings, over at least this long, once the fast path is built."""
-    some = [source for _, source in sources(model, dataset)]
-    list(inspect(model, some[:2]))
-    started, ends = time.perf_counter(), time.perf_counter() + seconds
-    count = sum(1 for _ in inspect(model, takewhile(lambda _: time.perf_counter() < ends, cycle(some))))
-    return count / (time.perf_counter() - started)
+def speed(model: Model, dataset: Dataset) -> float:
+    return frames_a_second(partial(inspect, model), [source for _, source in sources(model, dataset)], seconds=5)
 
 
 def plainly() -> AbstractContextManager:

@@ -4,6 +4,7 @@ import argparse
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from benchmarks.depot import material
 from benchmarks.depot.inspectors import Shift
 from benchmarks.depot.material import Material
 from benchmarks.depot.running import Person, family, launched, supervisor_of, uploading
+from benchmarks.timing import frames_a_second
 
 SHIFT = (0.25, 0.5)  # the inspectors work while this part of the train is inspected; the urgent batch comes after
 URGENT_FRAMES = 8
@@ -81,10 +83,8 @@ def _bare_rate(train: Material) -> float:
     from inspection.frames import Source
     from inspection.model import Model
 
-    model, sources = Model.load(train.model), [Source(path) for path in train.frames[:BARE_FRAMES]]
-    list(scoring.inspect(model, sources[:8]))
-    started = time.perf_counter()
-    return sum(1 for _ in scoring.inspect(model, sources)) / (time.perf_counter() - started)
+    sources = [Source(path) for path in train.frames[:BARE_FRAMES]]
+    return frames_a_second(partial(scoring.inspect, Model.load(train.model)), sources)
 
 
 def _report(moments: list[Moment], shift_ended: Moment, bare: float) -> None:
