@@ -1,14 +1,15 @@
 """Decodes pictures and video in background threads, a bounded way ahead of the model."""
 
+import math
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from inspection import images, quality
+from inspection.ahead import worked_ahead
 from inspection.findings import Reason
 from inspection.frames import Frame, Source
 from inspection.images import Size, Unreadable
@@ -33,6 +34,22 @@ class Failed:
     time: float | None = None
 
 
+_File = tuple[Source, Size | Reason]  # with the picture's size, or why it is no picture
+
+
+def _header(source: Source) -> Size | Reason:
+    try:
+        return images.picture_size(source.path)
+    except Unreadable as error:
+        return error.reason
+
+
+def _pixels(file: _File) -> float:
+    """A video reads ahead by itself, so nothing is held beside it."""
+    source, header = file
+    return math.inf if isinstance(header, Reason) else header[0] * header[1] * (1 + len(source.references))
+
+
 class Decoder:
     def __init__(self, method: Method, bits: int, ahead: int) -> None:
         self.method, self.bits, self.ahead = method, bits, ahead
@@ -40,22 +57,21 @@ class Decoder:
 
     def decode(self, sources: Iterable[Source]) -> Iterator[Decoded | Failed]:
         """At least one item a source, in order. `sources` is only ever advanced in the caller's thread."""
-        waiting: deque[tuple[Future[Decoded | Failed], int]] = deque()
-        with ThreadPoolExecutor(min(self.ahead, os.cpu_count() or 1), "decode") as pool:
-            for source in sources:
-                try:
-                    size = images.picture_size(source.path)
-                except Unreadable as error:
-                    while waiting:
-                        yield waiting.popleft()[0].result()
-                    yield from self._video(source, error.reason)
-                    continue
-                pixels = size[0] * size[1] * (1 + len(source.references))
-                while waiting and (len(waiting) >= self.ahead or pixels + sum(p for _, p in waiting) > PIXELS_AHEAD):
-                    yield waiting.popleft()[0].result()
-                waiting.append((pool.submit(self._still, source, size), pixels))
-            while waiting:
-                yield waiting.popleft()[0].result()
+        started = worked_ahead(
+            self._start,
+            ((source, _header(source)) for source in sources),
+            threads=min(self.ahead, os.cpu_count() or 1),
+            most_items=self.ahead,
+            size=_pixels,
+            most_size=PIXELS_AHEAD,
+        )
+        for items in started:
+            yield from items
+
+    def _start(self, file: _File) -> Iterable[Decoded | Failed]:
+        """A picture is decoded at once, and a video as its frames are taken."""
+        source, header = file
+        return self._video(source, header) if isinstance(header, Reason) else [self._still(source, header)]
 
     def _least_size(self, size: Size) -> Size:
         for_method, for_quality = self.method.least_size(size), quality.least_size(size)
@@ -93,12 +109,11 @@ class Decoder:
                 raise Unreadable(as_picture)
             frames = video.read_frames(source.path, source.span, self._least_size)
             items = (self._completed(source, frame) for frame in frames)
-            with ThreadPoolExecutor(1, "video") as thread:
-                waiting = deque(thread.submit(next, items, None) for _ in range(self.ahead))
-                while (item := waiting.popleft().result()) is not None:
-                    waiting.append(thread.submit(next, items, None))
-                    last = item.frame
-                    yield item
+            for item in worked_ahead(lambda _: next(items, None), count(), threads=1, most_items=self.ahead + 1):
+                if item is None:
+                    break
+                last = item.frame
+                yield item
         except (Unreadable, OSError) as error:
             reason = error.reason if isinstance(error, Unreadable) else Reason.UNREADABLE
             yield Failed(source, reason, last.size if last else (0, 0), last.time if last else None)

@@ -1,15 +1,11 @@
 """What a method is asked to learn, and how it reports back."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from inspection.ahead import Item, Result, worked_ahead
 
 
 @dataclass(frozen=True)
@@ -34,11 +30,7 @@ class Lesson:
     def each(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """`work` on every item, in threads that never run far ahead of `report`, so that it can pause them."""
         threads, results = min(8, os.cpu_count() or 1), list[Result]()
-        with ThreadPoolExecutor(threads) as pool:
-            waiting = deque(pool.submit(work, item) for item in items[: 2 * threads])
-            while waiting:
-                results.append(waiting.popleft().result())
-                self.report(Progress(stage, len(results), len(items)))
-                if (following := len(results) + len(waiting)) < len(items):
-                    waiting.append(pool.submit(work, items[following]))
+        for result in worked_ahead(work, items, threads=threads, most_items=2 * threads):
+            results.append(result)
+            self.report(Progress(stage, len(results), len(items)))
         return results

@@ -1,14 +1,13 @@
 """The one scoring path, for the command line, calibration, evaluation and the workers."""
 
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import torch
 
+from inspection.ahead import worked_ahead
 from inspection.arcing import HEAD_LOST
 from inspection.decoding import Decoded, Decoder, Failed
 from inspection.findings import Finding, Prediction
@@ -22,8 +21,6 @@ _CPU_BATCH = 2
 _CUDA_BATCH, _CUDA_LANES = 64, 2  # one batch is made ready while the other is on the card
 _BYTES_AT_ONCE = 400_000_000
 
-Results = list[tuple[Source, Prediction]]
-
 
 def inspect(model: Model, sources: Iterable[Source], floor: float | None = None) -> Iterator[tuple[Source, Prediction]]:
     """One prediction a picture or video frame, in order. A bad file gets a prediction that gives the reason.
@@ -32,14 +29,16 @@ def inspect(model: Model, sources: Iterable[Source], floor: float | None = None)
     """
     scorer = _Scorer(model, model.card.calibration.floor if floor is None else floor)
     items = Decoder(model.method, scorer.profile.bits, scorer.batch_size * (scorer.lanes + 1)).decode(sources)
-    waiting: deque[tuple[Future[Results], int]] = deque()
-    with ThreadPoolExecutor(scorer.lanes, "score") as pool:
-        for batch, size in scorer.batches(items):
-            while waiting and (len(waiting) > scorer.lanes or size + sum(held for _, held in waiting) > _BYTES_AT_ONCE):
-                yield from waiting.popleft()[0].result()
-            waiting.append((pool.submit(scorer.score, batch), size))
-        while waiting:
-            yield from waiting.popleft()[0].result()
+    scored = worked_ahead(
+        scorer.score,
+        scorer.batches(items),
+        threads=scorer.lanes,
+        most_items=scorer.lanes + 1,
+        size=lambda batch: sum(map(_bytes, batch)),
+        most_size=_BYTES_AT_ONCE,
+    )
+    for results in scored:
+        yield from results
 
 
 def _bytes(item: Decoded | Failed) -> int:
@@ -55,19 +54,18 @@ class _Scorer:
         fast = (_CPU_BATCH, lanes()) if model.device == "cpu" else (_CUDA_BATCH, _CUDA_LANES)
         self.batch_size, self.lanes = (1, 1) if is_plain() else fast
 
-    def batches(self, items: Iterable[Decoded | Failed]) -> Iterator[tuple[list[Decoded | Failed], int]]:
-        """Each with the bytes of its pixels."""
+    def batches(self, items: Iterable[Decoded | Failed]) -> Iterator[list[Decoded | Failed]]:
         batch: list[Decoded | Failed] = []
         size = 0
         for item in items:
             batch.append(item)
             size += _bytes(item)
             if len(batch) >= self.batch_size or size > _BYTES_AT_ONCE // self.lanes:
-                yield batch, size
+                yield batch
                 batch, size = [], 0
-        yield batch, size
+        yield batch
 
-    def score(self, batch: Sequence[Decoded | Failed]) -> Results:
+    def score(self, batch: Sequence[Decoded | Failed]) -> list[tuple[Source, Prediction]]:
         usable = [item.frame for item in batch if isinstance(item, Decoded) and not item.look.featureless]
         predictions = iter(self._predict(usable))
 

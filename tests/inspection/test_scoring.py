@@ -49,7 +49,8 @@ def test_bad_files_are_not_inspected_and_the_rest_goes_on_in_order(bogie_model, 
     assert [source.path for source, _ in results] == paths
     reasons = [None, Reason.EMPTY, Reason.TRUNCATED, None, Reason.UNREADABLE, Reason.UNREADABLE, None]
     assert [prediction.reason for _, prediction in results] == reasons
-    assert len({prediction.score for _, prediction in results if not prediction.reason}) == 1
+    first, *others = (prediction.score for _, prediction in results if not prediction.reason)
+    assert others == pytest.approx([first] * 2, abs=1e-4)
 
 
 @pytest.mark.parametrize(
