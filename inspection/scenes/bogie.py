@@ -8,7 +8,8 @@ import numpy as np
 from inspection.geometry import bounds
 from inspection.samples import Region
 from inspection.scenes import Scene, bogie_parts
-from inspection.scenes.relief import Relief, ring, rounded
+from inspection.scenes.outlines import ring, rounded
+from inspection.scenes.relief import Relief
 
 VIEWS = ("bottom", "side")
 FAULTS = ("foreign object",)
@@ -95,7 +96,7 @@ def _lodge(grey: np.ndarray, view: str, rng: np.random.Generator) -> np.ndarray:
 
     match rng.choice(["stone", "bottle", "spanner", "rag", "wire"]):
         case "stone":
-            corners = ring(0, 0, 22, 7) * rng.uniform(0.7, 1.15, (7, 1)) * (1.15, 0.85)
+            corners = ring((0, 0), 22, 7) * rng.uniform(0.7, 1.15, (7, 1)) * (1.15, 0.85)
             sheet.plate(placed(corners), tone, 6, 5)
             for face in range(0, 6, 2):
                 sheet.plate(placed(np.array([*corners[face : face + 3], (2, -3)])), tone * rng.uniform(0.6, 1.1), 2, 0)
@@ -106,10 +107,10 @@ def _lodge(grey: np.ndarray, view: str, rng: np.random.Generator) -> np.ndarray:
             sheet.plate(placed([(33, -5), (40, -5), (40, 5), (33, 5)]), 45, 2, 1)
         case "spanner":
             sheet.rod(placed([(-28, 0), (26, 0)]), 8 * size, tone, 4, 0.7)
-            sheet.rod(placed(ring(-36, 0, 8)[[*range(24), 0]]), 5 * size, tone, 3, 0.7)
-            sheet.rod(placed(ring(36, 0, 10)[4:21]), 7 * size, tone, 3, 0.7)
+            sheet.rod(placed(ring((-36, 0), 8)[[*range(24), 0]]), 5 * size, tone, 3, 0.7)
+            sheet.rod(placed(ring((36, 0), 10)[4:21]), 7 * size, tone, 3, 0.7)
         case "rag":
-            sheet.plate(placed(rounded(ring(0, 0, 26, 11) * rng.uniform(0.55, 1.2, (11, 1)), 5)), tone, 4, 4)
+            sheet.plate(placed(rounded(ring((0, 0), 26, 11) * rng.uniform(0.55, 1.2, (11, 1)), 5)), tone, 4, 4)
             for _ in range(7):
                 sheet.rod(placed(rng.uniform(-16, 16, (3, 2))), 5, tone * rng.uniform(0.8, 1.1), 2, 0.1)
         case _:

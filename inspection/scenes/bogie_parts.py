@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from inspection.scenes.relief import Points, Relief, rectangle, ring, rounded
+from inspection.scenes.outlines import Points, rectangle, ring, rounded
+from inspection.scenes.relief import Relief
 
 SHEET = (700, 512)
 
@@ -28,7 +29,7 @@ def side(sheet: Relief, rng: np.random.Generator) -> None:
     sheet.grey[:] = (levels * rng.normal(1, 0.04, len(levels)))[:, None]
     for y in (168, 196, 222):
         sheet.rod([(-20, y + rng.uniform(-4, 4)), (720, y + rng.uniform(-4, 4))], 9, 52, 3)
-    for wheel, rim in zip(_both(ring(-112, 322, 204, 96)), _both(ring(-112, 322, 188, 96)[6:20]), strict=True):
+    for wheel, rim in zip(_both(ring((-112, 322), 204, 96)), _both(ring((-112, 322), 188, 96)[6:20]), strict=True):
         sheet.plate(wheel, 48, 8, 3)
         sheet.rod(rim, 15, 240, 0)
     for block in _both([(18, 140), (44, 190), (92, 240)]):
@@ -79,7 +80,7 @@ def _side_frame(sheet: Relief, rng: np.random.Generator) -> None:
         sheet.plate(rectangle(x - 24, 378, x + 24, 426, 10), rng.uniform(95, 125), 2, 2)
         sheet.bolt(x, 402, 13, 88, rng.uniform(0, 1))
     for x in (338, 360):
-        sheet.rod(ring(x, 62, 6)[[*range(24), 0]], 2, 84, 1)
+        sheet.rod(ring((x, 62), 6)[[*range(24), 0]], 2, 84, 1)
 
 
 def bottom(sheet: Relief, rng: np.random.Generator) -> None:
@@ -114,7 +115,7 @@ def bottom(sheet: Relief, rng: np.random.Generator) -> None:
         if link % 2:
             sheet.rod([(x - 9, hang - 2), (x + 9, hang + 1)], 5, 52, 3)
         else:
-            sheet.rod((ring(0, 0, 1)[[*range(24), 0]] * (11, 6)) + np.array([x, hang]), 4, 48, 3)
+            sheet.rod((ring((0, 0), 1)[[*range(24), 0]] * (11, 6)) + np.array([x, hang]), 4, 48, 3)
     sheet.rod([(632, -120), (632, 640)], 132, 66, 0, 0)
     rows, columns = (np.arange(length, dtype=np.float32) for length in sheet.grey.shape)
     glint = np.exp(-(((rows[:, None] / sheet.scale - 290) / 230) ** 2)) / (

@@ -8,7 +8,8 @@ from inspection.labels.classes import PART
 from inspection.samples import Region
 from inspection.scenes import Scene
 from inspection.scenes.metro_car import FRAME, HEIGHT, SHADOW, WIDTH, Car, car
-from inspection.scenes.sketch import blend, bolt, clouds, disc, expose, line, pipe, plate, polygon, ring, shade
+from inspection.scenes.outlines import ring
+from inspection.scenes.sketch import blend, bolt, clouds, disc, expose, line, pipe, plate, polygon, shade
 
 VIEWS = ("side", "roof")
 FAULTS = ("missing", "foreign object", "displaced", "other")

@@ -4,8 +4,8 @@ import numpy as np
 
 from inspection.samples import Region
 from inspection.scenes import Scene
-from inspection.scenes.ground import HEIGHT, WIDTH, Ground, ballast, blob, oblong, region, smoothed, turned
-from inspection.scenes.relief import ring, rounded
+from inspection.scenes.ground import HEIGHT, WIDTH, Ground, ballast, region
+from inspection.scenes.outlines import blob, oblong, rectangle, ring, rounded, smoothed, turned
 
 VIEWS = ("ballast", "slab")
 FAULTS = ("missing", "broken", "displaced", "foreign object")
@@ -75,7 +75,7 @@ def _slab(rail: float, rows: list[float], track: np.random.Generator) -> Ground:
         joint = rows[0] + _PITCH / 2
         ground.block(oblong(-9, joint - 5, WIDTH + 9, joint + 5), (52, 50, 48), -6)
     for y in rows:
-        ground.block(rounded(oblong(rail - 235, y - 104, rail + 235, y + 104), 34), colour * 1.05, 22, bevel=18)
+        ground.block(rectangle(rail - 235, y - 104, rail + 235, y + 104, 34), colour * 1.05, 22, bevel=18)
     return ground
 
 
@@ -99,7 +99,7 @@ def _fastener(
 
     x, y = bolt
     ground.stain(x, y, (60, 62), _RUST, own.uniform(0.15, 0.6))
-    plate = placed(rounded(oblong(-_BOLT, -56, 62, 56), 7))
+    plate = placed(rectangle(-_BOLT, -56, 62, 56, 7))
     plastic = np.array((136, 126, 104)) * own.uniform(0.8, 1.15)
     ground.block(plate, plastic, 32)
     ground.rod(placed(np.array([(46.0, -48), (46, 48)])), plastic * 0.7, 30, 12)
@@ -111,7 +111,7 @@ def _fastener(
     pieces = [turned(np.vstack([arms[0][::-1], arms[1]]), own.uniform(-3, 3))]
     if state == "missing":
         ground.stain(x, y, (30, 34), _RUST, 0.7)
-        ground.block(ring(x, y, 12), *(((20, 17, 15), 8) if own.random() < 0.6 else (nut * 0.8, 58)))
+        ground.block(ring((x, y), 12), *(((20, 17, 15), 8) if own.random() < 0.6 else (nut * 0.8, 58)))
         pieces = []
     elif state == "broken":
         pieces = _snapped(pieces[0][:: own.choice([-1, 1])], own)
@@ -122,12 +122,12 @@ def _fastener(
     for piece in pieces:
         ground.rod(placed(piece), steel, 54, _ROD)
     if pieces:
-        ground.block(ring(x, y, 22), nut * 0.85, 58, bevel=2)
-        ground.block(ring(x, y, 16, 6, own.uniform(0, 1)), nut, 70, bevel=3)
-        ground.block(ring(x, y, 8), nut * 0.8, 76, bevel=4)
+        ground.block(ring((x, y), 22), nut * 0.85, 58, bevel=2)
+        ground.block(ring((x, y), 16, 6, own.uniform(0, 1)), nut, 70, bevel=3)
+        ground.block(ring((x, y), 8), nut * 0.8, 76, bevel=4)
     if state == "broken":
         ground.block(blob(placed(pieces[0][-1]), 6, own), (190, 180, 168), 54, rough=2)
-    extent = [plate, *(placed(piece) + edge for piece in pieces for edge in ring(0, 0, _ROD / 2, 8))]
+    extent = [plate, *(placed(piece) + edge for piece in pieces for edge in ring((0, 0), _ROD / 2, 8))]
     if state == "foreign object":
         extent.append(_litter(ground, placed(own.uniform((-5, -38), (40, 38))), own))
     return region(state, np.vstack(extent))
@@ -157,4 +157,4 @@ def _litter(ground: Ground, at: np.ndarray, own: np.random.Generator) -> np.ndar
         own.uniform(16, 28),
     )
     ground.rod(ends, colour, 92, width)
-    return np.vstack([ends + edge for edge in ring(0, 0, width / 2, 8)])
+    return np.vstack([ends + edge for edge in ring((0, 0), width / 2, 8)])

@@ -1,6 +1,5 @@
 """Track seen from above: things are laid on a map of heights and colours, which is then lit."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import cv2
@@ -8,9 +7,9 @@ import numpy as np
 
 from inspection.geometry import Outline, bounds
 from inspection.samples import Region
+from inspection.scenes.outlines import Vector, blob
 
 WIDTH, HEIGHT = 640, 960
-Vector = Sequence[float] | np.ndarray
 _SPARE = 320  # pixels by which the cached textures exceed a picture, so that each place shows another part
 
 
@@ -164,30 +163,6 @@ def ballast(radius: float, random: np.random.Generator, shift: tuple[float, floa
     bed, window = _ballast(radius), np.s_[y : y + HEIGHT, x : x + WIDTH]
     rust = np.diag(np.array([1, 0.94, 0.87]) ** random.uniform(0, 1.3))
     return Ground(cv2.transform(bed.colours[window], rust), bed.heights[window].copy())
-
-
-def oblong(x0: float, y0: float, x1: float, y1: float) -> np.ndarray:
-    return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float)
-
-
-def blob(at: Vector, radius: float, random: np.random.Generator, corners: int = 7) -> np.ndarray:
-    angles = (np.arange(corners) + random.uniform(-0.3, 0.3, corners)) * 2 * np.pi / corners
-    points = np.column_stack([np.cos(angles), np.sin(angles) * 0.8]) * radius * random.uniform(0.8, 1.2, (corners, 1))
-    return turned(points, random.uniform(0, 360)) + at
-
-
-def turned(points: np.ndarray, degrees: float) -> np.ndarray:
-    """About the origin."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return points @ np.array([[cos, sin], [-sin, cos]])
-
-
-def smoothed(path: np.ndarray) -> np.ndarray:
-    """Chaikin's corner cutting, keeping the two ends."""
-    for _ in range(3):
-        cuts = np.stack([0.75 * path[:-1] + 0.25 * path[1:], 0.25 * path[:-1] + 0.75 * path[1:]], 1)
-        path = np.vstack([path[:1], cuts.reshape(-1, 2), path[-1:]])
-    return path
 
 
 def region(label: str, points: np.ndarray) -> Region:

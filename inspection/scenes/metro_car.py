@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from inspection.geometry import Box, Point
-from inspection.scenes.sketch import bolt, clouds, disc, line, pipe, plate, polygon, ring, rounded, shade
+from inspection.scenes.outlines import ring
+from inspection.scenes.sketch import bolt, clouds, disc, line, pipe, plate, polygon, rounded, shade
 
 WIDTH, HEIGHT = 1280, 384
 LIVERIES = ((196, 44, 52), (24, 104, 178), (20, 140, 104), (226, 150, 30))

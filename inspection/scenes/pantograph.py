@@ -11,7 +11,8 @@ from inspection.frames import Frame
 from inspection.geometry import Box, Point, bounds
 from inspection.samples import Region
 from inspection.scenes import Scene
-from inspection.scenes.sketch import Colour, blend, clouds, disc, expose, line, pipe, polygon, ring, rounded, shade
+from inspection.scenes.outlines import ring
+from inspection.scenes.sketch import Colour, blend, clouds, disc, expose, line, pipe, polygon, rounded, shade
 
 VIEWS = ("roof",)
 FAULTS = (ARCING,)

@@ -5,30 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-Points = Sequence[Sequence[float]] | np.ndarray
-
-
-def rounded(points: Points, radius: float) -> np.ndarray:
-    """(n, 2) corners -> the same closed outline with each corner replaced by a curve."""
-    corners = np.asarray(points, float)
-    steps = np.linspace(0, 1, 7)[:, None]
-    curves = []
-    for before, corner, after in zip(np.roll(corners, 1, 0), corners, np.roll(corners, -1, 0), strict=True):
-        start, end = (
-            corner + (other - corner) * min(0.5, radius / max(float(np.hypot(*(other - corner))), 1e-6))
-            for other in (before, after)
-        )
-        curves.append((1 - steps) ** 2 * start + 2 * steps * (1 - steps) * corner + steps**2 * end)
-    return np.concatenate(curves)
-
-
-def rectangle(x0: float, y0: float, x1: float, y1: float, radius: float = 2) -> np.ndarray:
-    return rounded([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], radius)
-
-
-def ring(x: float, y: float, radius: float, sides: int = 24, turn: float = 0) -> np.ndarray:
-    angles = turn + np.arange(sides) * 2 * np.pi / sides
-    return np.stack([x + radius * np.cos(angles), y + radius * np.sin(angles)], 1)
+from inspection.scenes.outlines import Points, ring
 
 
 class Relief:
@@ -54,8 +31,8 @@ class Relief:
         self._lay(window, mask, tone, width / 2, shadow, gloss)
 
     def bolt(self, x: float, y: float, radius: float, tone: float, turn: float = 0) -> None:
-        self.plate(ring(x, y, 1.35 * radius), tone * 0.95, 1, 1)
-        self.plate(ring(x, y, radius, 6, turn), tone * 1.05, 2, 2)
+        self.plate(ring((x, y), 1.35 * radius), tone * 0.95, 1, 1)
+        self.plate(ring((x, y), radius, 6, turn), tone * 1.05, 2, 2)
 
     def _pixels(self, points: Points, origin: np.ndarray) -> np.ndarray:
         return np.rint(np.asarray(points) * self.scale - origin).astype(np.int32)

@@ -9,6 +9,7 @@ from inspection.geometry import Box, Point
 
 Colour = Sequence[float]
 FINE = 4  # fractional bits of a coordinate
+NOISE = 2.0  # the sensor's, in grey levels
 
 
 def shade(colour: Colour, gain: float) -> tuple[float, ...]:
@@ -28,7 +29,9 @@ def polygon(picture: np.ndarray, points: Sequence[Point] | np.ndarray, colour: C
 
 
 def disc(picture: np.ndarray, centre: Point, radius: float, colour: Colour, width: int = -1) -> None:
-    cv2.circle(picture, _fixed([centre])[0].tolist(), round(radius * 2**FINE), shade(colour, 1), width, 16, FINE)
+    cv2.circle(
+        picture, _fixed([centre])[0].tolist(), round(radius * 2**FINE), shade(colour, 1), width, cv2.LINE_AA, FINE
+    )
 
 
 def rounded(picture: np.ndarray, box: Box, radius: float, colour: Colour) -> None:
@@ -57,12 +60,6 @@ def bolt(picture: np.ndarray, centre: Point, radius: float = 2.2) -> None:
     disc(picture, centre, radius, (160, 160, 156))
 
 
-def ring(centre: Point, radius: float | np.ndarray, count: int, turn: float = 0.0) -> np.ndarray:
-    """(count, 2) points round a centre."""
-    angles = turn + np.arange(count) * 2 * np.pi / count
-    return centre + np.stack([radius * np.cos(angles), radius * np.sin(angles)], axis=1)
-
-
 def clouds(rng: np.random.Generator, shape: tuple[int, int], cell: int, octaves: int = 3) -> np.ndarray:
     """(h, w) float32 noise with a spread of about 1, whose largest features are `cell` pixels across."""
     total = np.zeros(shape, np.float32)
@@ -77,7 +74,7 @@ def blend(picture: np.ndarray, colour: Colour, alpha: np.ndarray) -> None:
     picture[:] = picture + (np.asarray(colour, np.float32) - picture) * alpha[..., None].clip(0, 1)
 
 
-def expose(picture: np.ndarray, gain: np.ndarray | float, rng: np.random.Generator, noise: float = 2.0) -> np.ndarray:
+def expose(picture: np.ndarray, gain: np.ndarray | float, rng: np.random.Generator) -> np.ndarray:
     """The picture as a camera gives it: a little soft, lit by `gain`, with sensor noise."""
-    grain = rng.standard_normal((*picture.shape[:2], 1), np.float32) * noise
+    grain = rng.standard_normal((*picture.shape[:2], 1), np.float32) * NOISE
     return (cv2.GaussianBlur(picture, (3, 3), 0.55) * np.float32(gain) + grain).clip(0, 255).astype(np.uint8)

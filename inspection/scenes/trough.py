@@ -3,7 +3,8 @@
 import numpy as np
 
 from inspection.scenes import Scene
-from inspection.scenes.ground import HEIGHT, WIDTH, Ground, ballast, blob, oblong, region, smoothed
+from inspection.scenes.ground import HEIGHT, WIDTH, Ground, ballast, region
+from inspection.scenes.outlines import blob, oblong, smoothed
 
 VIEWS = ("trough",)
 FAULTS = ("damaged", "missing")

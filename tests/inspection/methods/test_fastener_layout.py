@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from inspection.methods.fastener.layout import learn_layouts
-from inspection.scenes.ground import turned
+from inspection.scenes.outlines import turned
 
 
 def boxes(middles, size=0.08):
