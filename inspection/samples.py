@@ -1,7 +1,7 @@
 """Pictures with their labels, whatever format they came in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from inspection.geometry import Box, Outline
@@ -24,6 +24,15 @@ class Sample:
     mask: Path | None = None  # a PNG mask, more exact than the regions traced from it
     ignored: tuple[Outline, ...] = ()  # its camera's ignored zones, in which no finding will ever alarm
 
+    @property
+    def names(self) -> list[str]:
+        """The whole picture's class, if it has one, and each region's."""
+        return [name for name in (self.whole_label, *(region.label for region in self.regions)) if name]
+
+    def renamed(self, names: Mapping[str, str]) -> "Sample":
+        regions = tuple(replace(region, label=names[region.label]) for region in self.regions)
+        return replace(self, regions=regions, whole_label=names.get(self.whole_label, ""))
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -31,4 +40,4 @@ class Dataset:
     labels: Mapping[str, bool]  # class name -> is it a fault
 
     def faulty(self, sample: Sample) -> bool:
-        return any(self.labels.get(name) for name in (sample.whole_label, *(r.label for r in sample.regions)))
+        return any(self.labels.get(name) for name in sample.names)

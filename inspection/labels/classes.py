@@ -46,7 +46,5 @@ def spellings(names: Iterable[str]) -> dict[str, str]:
 
 def class_counts(dataset: Dataset) -> dict[str, int]:
     """How many regions, or whole pictures, each class has."""
-    counts = Counter(
-        name for sample in dataset.samples for name in (sample.whole_label, *(r.label for r in sample.regions))
-    )
+    counts = Counter(name for sample in dataset.samples for name in sample.names)
     return {name: counts[name] for name in dataset.labels}

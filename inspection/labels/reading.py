@@ -110,7 +110,7 @@ def _labelled(picture: Path, annotation: Annotation, folder_class: str, mask: Pa
 
 
 def _names(samples: Iterable[Sample]) -> list[str]:
-    return [name for sample in samples for name in (sample.whole_label, *(r.label for r in sample.regions)) if name]
+    return [name for sample in samples for name in sample.names]
 
 
 def _respelled(samples: list[Sample]) -> list[Sample]:
@@ -118,11 +118,4 @@ def _respelled(samples: list[Sample]) -> list[Sample]:
     unnamed = {region.label for sample in samples if sample.mask for region in sample.regions} - {MARKED}
     if len(unnamed) == 1 and class_key(only := unnamed.pop()).startswith("class "):
         stored[only] = MARKED  # 0 and 1, or black and red, mean what 0 and 255 mean
-    return [
-        replace(
-            sample,
-            regions=tuple(replace(region, label=stored[region.label]) for region in sample.regions),
-            whole_label=stored.get(sample.whole_label, ""),
-        )
-        for sample in samples
-    ]
+    return [sample.renamed(stored) for sample in samples]
