@@ -64,7 +64,7 @@ def _progress(batch: Batch) -> dict[str, Any]:
         "untaught": {camera.scenario for camera, counts in progress.cameras if counts.without_model},
         "alarms": shown.with_places()
         .alias(settled=ExpressionWrapper(settled, BooleanField()))
-        .order_by("settled", "-severity", "-score", "pk")[:TILES],
+        .order_by("settled", "-severity", "-stops_once_confirmed", "-score", "pk")[:TILES],
         "arcs": (arcs := arcs_of(batch)),
         "arc_percent": arcs and 100 * (arcs.rate or 0),
         "stretches": bad_stretches(batch)[:10] if batch.track else [],

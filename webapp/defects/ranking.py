@@ -40,8 +40,13 @@ def _rank_alarms(scenario: Scenario, rules: Rules) -> None:
     waiting = scenario.alarms.unsettled()
     members = AlarmMember.objects.filter(alarm__in=waiting)
     severities: dict[int, int] = defaultdict(int)
+    stopping = set()
     for pk, label, run_count in members.values_list("alarm", "finding__label", "alarm__run_count").distinct():
         severities[pk] = max(severities[pk], rules.of_alarm(label, run_count))
+        if rules.stops(label, run_count):
+            stopping.add(pk)
+    waiting.filter(pk__in=stopping).update(stop_class=True)
+    waiting.exclude(pk__in=stopping).update(stop_class=False)
     for severity in set(severities.values()):
         alarms = waiting.filter(pk__in=[pk for pk, each in severities.items() if each == severity])
         # One that recalls a defect may have that defect's higher severity.

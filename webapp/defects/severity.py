@@ -51,6 +51,9 @@ class Rules:
         rule = self.rule(label)
         return Severity.STOP if run_count > 1 and run_count >= rule.stop_run else rule.severity
 
+    def stops(self, label: str, run_count: int = 1) -> bool:
+        return self.of_defect(label, run_count) == Severity.STOP
+
     def of_alarm(self, label: str, run_count: int = 1) -> int:
         """Before a person has confirmed it."""
         severity = self.of_defect(label, run_count)

@@ -30,9 +30,8 @@ def _state(thing: Alarm | Defect) -> Marked:
 
 
 def _severity(thing: Alarm | Defect) -> Marked:
-    if isinstance(thing, Alarm) and thing.stops_once_confirmed:
-        return Marked(_("Stop, once confirmed"))
-    return Marked(thing.get_severity_display(), "fault" if thing.severity == Severity.STOP else "")
+    words = thing.severity_in_words if isinstance(thing, Alarm) else thing.get_severity_display()
+    return Marked(words, "fault" if thing.severity == Severity.STOP else "")
 
 
 def _verdict(alarm: Any, field: str) -> Any:
@@ -64,10 +63,12 @@ def alarm_table(alarms: AlarmQuerySet, title: str, empty: str = "", *, printed: 
         Column(_("Reason"), lambda alarm: _verdict(alarm, "why"), printed=False),
         Column(_("File"), lambda alarm: alarm.capture.name, printed=False),
     ]
-    rows = rows.defer("look", "threshold__model__card_data").prefetch_related(standing, "scenario__severity_rules")
+    rows = rows.defer("look", "threshold__model__card_data").prefetch_related(standing, "scenario")
     # What still needs a person comes first, then real faults, so that a cut-off table loses only dismissals.
     order = Case(When(state__in=UNSETTLED, then=0), When(state=AlarmState.DISMISSED, then=2), default=1)
-    return Table("alarms", title, columns, rows.order_by(order, "-severity", "pk"), empty, printed)
+    return Table(
+        "alarms", title, columns, rows.order_by(order, "-severity", "-stops_once_confirmed", "pk"), empty, printed
+    )
 
 
 def defect_table(defects: DefectQuerySet, title: str, empty: str) -> Table:

@@ -10,7 +10,7 @@ from webapp.fleet.models import Train
 from webapp.layout.filters import ALL, OVERDUE, IdFilter, one_of
 from webapp.lines.models import Line
 from webapp.scenarios.models import Scenario
-from webapp.triage.models import Alarm, AlarmQuerySet, AlarmState, Verdict
+from webapp.triage.models import STOP_ONCE_CONFIRMED, Alarm, AlarmQuerySet, AlarmState, Verdict
 
 WAITING = "unsettled"
 _STATES = [
@@ -19,9 +19,9 @@ _STATES = [
     *(choice for choice in AlarmState.choices if choice[0] != AlarmState.MERGED),
     (ALL, _("All")),
 ]
-STOP_ONCE_CONFIRMED = "stops_once_confirmed"
+ONCE_CONFIRMED = "stops_once_confirmed"
 _STOP, *_LESSER = Severity.choices[::-1]
-_SEVERITIES = [_STOP, (STOP_ONCE_CONFIRMED, _("Stop, once confirmed")), *_LESSER]
+_SEVERITIES = [_STOP, (ONCE_CONFIRMED, STOP_ONCE_CONFIRMED), *_LESSER]
 
 
 class AlarmFilter(django_filters.FilterSet):
@@ -57,10 +57,9 @@ class AlarmFilter(django_filters.FilterSet):
         return alarms if state == ALL else alarms.filter(state=state)
 
     def shown_as(self, alarms: AlarmQuerySet, _name: str, severity: str) -> AlarmQuerySet:
-        stopping = alarms.stopping_once_confirmed()
-        if severity == STOP_ONCE_CONFIRMED:
-            return stopping
-        return alarms.filter(severity=int(severity)).exclude(pk__in=stopping)
+        if severity == ONCE_CONFIRMED:
+            return alarms.filter(stops_once_confirmed=True)
+        return alarms.filter(severity=int(severity), stops_once_confirmed=False)
 
 
 class VerdictFilter(django_filters.FilterSet):

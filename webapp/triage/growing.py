@@ -13,7 +13,7 @@ from webapp.triage.models import Alarm, AlarmState
 MORE = 0.25  # an event that reaches past the judged one by this share of its length is not what the person saw
 _EXTENT = ["start_s", "end_s", "start_m", "end_m", "area", "run_count", "run_length"]
 DESCRIPTION = [
-    *("finding", "capture", "threshold", "label", "score", "severity", "look", "revision"),
+    *("finding", "capture", "threshold", "label", "score", "severity", "stop_class", "look", "revision"),
     *("state", "defect", "recalls", "because", *_EXTENT),
 ]
 
@@ -25,6 +25,7 @@ def describe(alarm: Alarm, event: Event, threshold: Threshold, rules: Rules) -> 
     alarm.label, alarm.score = peak.finding.label, peak.finding.score
     measure(alarm, event)
     alarm.severity = max(rules.of_alarm(label, event.run_count) for label in _labels(event))
+    alarm.stop_class = any(rules.stops(label, event.run_count) for label in _labels(event))
 
 
 def measure(alarm: Alarm, event: Event) -> None:

@@ -13,7 +13,6 @@ from django.utils.translation import gettext_lazy as _
 from webapp.accounts.models import User
 from webapp.captures.models import Batch, Capture
 from webapp.defects.models import Defect, Recall, Severity
-from webapp.defects.severity import Rules
 from webapp.inspections.models import Finding
 from webapp.maps.places import with_places
 from webapp.scenarios.models import Scenario, Threshold
@@ -31,6 +30,7 @@ class AlarmState(models.TextChoices):
 
 UNSETTLED = [AlarmState.OPEN, AlarmState.UNSURE, AlarmState.ESCALATED]
 REAL = [AlarmState.CONFIRMED, AlarmState.KNOWN]
+STOP_ONCE_CONFIRMED = _("Stop, once confirmed")
 LATE_REVIEW = timedelta(minutes=10)  # for an alarm that is raised when its batch is already due
 
 
@@ -45,18 +45,6 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
     def critical(self) -> "AlarmQuerySet":
         return self.unsettled().filter(severity=Severity.STOP)
 
-    def stopping_once_confirmed(self) -> "AlarmQuerySet":
-        """`Alarm.stops_once_confirmed`, asked once for each kind of alarm that waits."""
-        waiting = self.unsettled().exclude(severity=Severity.STOP)
-        kinds = list(waiting.order_by().values_list("scenario", "label", "run_count").distinct())
-        scenarios = Scenario.objects.filter(pk__in={kind[0] for kind in kinds}).prefetch_related("severity_rules")
-        rules = {scenario.pk: Rules(scenario) for scenario in scenarios}
-        stopping = Q(pk__in=[])
-        for scenario, label, run_count in kinds:
-            if rules[scenario].of_defect(label, run_count) == Severity.STOP:
-                stopping |= Q(scenario=scenario, label=label, run_count=run_count)
-        return waiting.filter(stopping)
-
     def overdue(self) -> "AlarmQuerySet":
         """`Alarm.overdue`, in SQL."""
         now = timezone.now()
@@ -64,9 +52,8 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
         return self.unsettled().filter(in_time | Q(raised_at__lt=now - LATE_REVIEW), batch__due_at__lt=now)
 
     def urgent_first(self) -> "AlarmQuerySet":
-        return self.order_by(
-            "-severity", "-batch__urgent", "batch__due_at", "-run_count", "scenario_id", "-score", "pk"
-        )
+        gravity = "-severity", "-stops_once_confirmed"
+        return self.order_by(*gravity, "-batch__urgent", "batch__due_at", "-run_count", "scenario_id", "-score", "pk")
 
     def loaded(self, ids: Iterable[int]) -> list["Alarm"]:
         """These, in this order, `with_places`. Sorting ids and then loading a page is far faster than both at once."""
@@ -84,7 +71,7 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
     def with_places(self) -> "AlarmQuerySet":
         """With all that it takes to show each one and say where it is."""
         rows = self.select_related("finding", "batch", "capture__original")
-        return cast(AlarmQuerySet, with_places(rows, "capture").prefetch_related("scenario__severity_rules"))
+        return cast(AlarmQuerySet, with_places(rows, "capture").prefetch_related("scenario"))
 
 
 class Alarm(models.Model):
@@ -99,6 +86,13 @@ class Alarm(models.Model):
     score = models.FloatField()
     severity = models.SmallIntegerField(choices=Severity, default=Severity.STOP)
     state = models.CharField(max_length=12, choices=AlarmState, default=AlarmState.OPEN)
+    stop_class = models.BooleanField(db_default=False)  # a defect of its class and length is a stop
+    # Of a stop class that weather sets off, and so not critical yet.
+    stops_once_confirmed = models.GeneratedField(
+        expression=Q(stop_class=True, severity__lt=Severity.STOP, state__in=UNSETTLED),
+        output_field=models.BooleanField(),
+        db_persist=True,
+    )
     defect = models.ForeignKey(Defect, models.PROTECT, null=True, related_name="alarms")
     start_s = models.FloatField(null=True)  # seconds into a video
     end_s = models.FloatField(null=True)
@@ -141,11 +135,8 @@ class Alarm(models.Model):
         return self.state in UNSETTLED
 
     @property
-    def stops_once_confirmed(self) -> bool:
-        """It is of a stop class that weather sets off, so it is not critical yet."""
-        if not self.unsettled or self.severity == Severity.STOP:
-            return False
-        return Rules(self.scenario).of_defect(self.label, self.run_count) == Severity.STOP
+    def severity_in_words(self) -> str:
+        return str(STOP_ONCE_CONFIRMED) if self.stops_once_confirmed else self.get_severity_display()
 
     @property
     def due_at(self) -> datetime:

@@ -44,7 +44,7 @@ class AlarmSerializer(serializers.ModelSerializer):
     due_at = serializers.DateTimeField()
     overdue = serializers.BooleanField()
     stops_once_confirmed = serializers.BooleanField(
-        help_text="It becomes a stop defect if it is confirmed. Until then, `severity` is only its rank in the queue."
+        help_text="It becomes a stop defect if it is confirmed. Until then, it ranks between stops and repairs."
     )
 
     class Meta:

@@ -99,7 +99,7 @@ def _check_free(alarm: Alarm, latest: Verdict | None, by: User, revision: int | 
 def _set_state(alarm: Alarm, state: str, verdict: Verdict) -> None:
     alarm.state, alarm.defect, alarm.held_by, alarm.held_until = state, verdict.defect, None, None
     alarm.revision += 1
-    alarm.save(update_fields=["state", "defect", "severity", "revision", "held_by", "held_until"])
+    alarm.save(update_fields=["state", "defect", "severity", "stop_class", "revision", "held_by", "held_until"])
 
 
 def _details(verdict: Verdict) -> dict[str, str]:
@@ -121,8 +121,10 @@ def undo(verdict: Verdict, by: User, *, at: datetime | None = None, simulated: b
     undoing.save()
     record(by, gettext_noop("Undid a verdict"), alarm or verdict.capture, verdict=verdict.decision)
     if alarm:
+        rules = Rules(alarm.scenario)
+        alarm.stop_class = rules.stops(alarm.label, alarm.run_count)
         if verdict.decision == Decision.CONFIRMED and not alarm.because:
-            alarm.severity = Rules(alarm.scenario).of_alarm(alarm.label, alarm.run_count)
+            alarm.severity = rules.of_alarm(alarm.label, alarm.run_count)
         _set_state(alarm, AlarmState.OPEN, undoing)
         reopen(batch, gettext_noop("A verdict was undone after release."))
     if retracted:

@@ -10,6 +10,8 @@ from django.utils import timezone
 
 from tests import depot
 from tests.alarms import confirmed, fresh, on_car, on_track
+from webapp.defects.models import Severity
+from webapp.defects.ranking import set_rule
 from webapp.refusals import Refused
 from webapp.triage.models import Alarm, Verdict
 from webapp.triage.queue import assign, deal
@@ -135,6 +137,15 @@ def test_the_severity_filter_and_the_api_go_by_the_severity_that_pages_show(view
     confirmed(bogie)
     assert listed("stops_once_confirmed") == {}
     assert (listed(2), listed(3)) == ({repair.pk: False}, {stop.pk: False, bogie.pk: False})
+
+
+def test_what_would_stop_a_train_comes_after_the_stops_and_before_older_repairs():
+    repair = on_car(depot.finding(label="displaced"), camera="car-roof")
+    bogie = on_car()
+    stop = on_car(depot.finding(label="missing"), camera="car-roof")
+    assert list(Alarm.objects.urgent_first()) == [stop, bogie, repair]
+    set_rule(bogie.scenario, depot.user(), "foreign object", severity=Severity.REPAIR)
+    assert list(Alarm.objects.urgent_first()) == [stop, repair, bogie]
 
 
 def test_an_alarm_leads_to_the_model_that_raised_it(viewer):
