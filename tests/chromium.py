@@ -72,10 +72,13 @@ def sign_in(page, live_server):
 
 @pytest.fixture
 def check_accessibility(page):
-    """`check_accessibility()` fails if axe-core finds a WCAG 2.1 AA violation on the page as it stands."""
+    """`check_accessibility()` fails if axe-core finds a WCAG 2.1 AA violation once the page is at rest."""
     from axe_playwright_python.sync_playwright import Axe
+    from playwright.sync_api import expect
 
     def check():
+        # A panel that waits for an answer is dimmed, and has no contrast to speak of.
+        expect(page.locator("[aria-busy=true]")).to_have_count(0)
         options = {
             "runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"],
             "resultTypes": ["violations"],

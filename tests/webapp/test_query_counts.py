@@ -5,6 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests import depot, reviewed
 from webapp.rates.counting import catch_up
+from webapp.rates.models import Audit
 from webapp.signoff.tallies import refresh_changed
 
 
@@ -21,6 +22,7 @@ def test_a_verdict_the_desk_audits_and_the_preview_take_no_more_queries_for_more
         alarm = waiting.alarms.get().pk
         catch_up()
         refresh_changed()
+        Audit.objects.update(turn=0)  # the order is random, and going round its end takes one more query
         requests = [
             ("/audit/", None), ("/api/v1/audits/", None), ("/api/v1/inspections/", None), ("/api/v1/cars/", None),
             ("/api/v1/rates/", None), (f"/api/v1/scenarios/{camera.scenario_id}/rates/", None),
