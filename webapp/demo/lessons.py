@@ -23,6 +23,7 @@ from webapp.teaching.runs import add_labelled_set, start_teaching
 BOGIE_PICTURES = 50
 BOGIE_STEPS = 100
 LABELLED_PICTURES = 40
+SET_NAME = "rendered-scenes.zip"
 # camera -> its scenes, their view, and the training steps
 LABELLED: dict[str, tuple[ModuleType, str, int]] = {
     "car-side-left": (exterior, "side", 200),
@@ -56,12 +57,17 @@ def teach_the_rest(sender: Sender) -> None:
         scenario = Camera.objects.get(name=name).scenario
         if not untaught().contains(scenario):
             continue
-        with TemporaryDirectory() as folder:
-            for path, scene in _labelled(scenes, view):
-                write_scene(scene, Path(folder, "set", path))
-            archive = Path(shutil.make_archive(f"{folder}/set", "zip", f"{folder}/set"))
-            add_labelled_set(scenario, SimpleUploadedFile("rendered-scenes.zip", archive.read_bytes()), sender.by)
+        if not scenario.labelled_sets.filter(name=SET_NAME).exists():
+            add_labelled_set(scenario, _zipped(scenes, view), sender.by)
         start_teaching(scenario, sender.by, [baseline.pk] if scenes is exterior else None, steps=steps)
+
+
+def _zipped(scenes: ModuleType, view: str) -> SimpleUploadedFile:
+    with TemporaryDirectory() as folder:
+        for path, scene in _labelled(scenes, view):
+            write_scene(scene, Path(folder, "set", path))
+        archive = Path(shutil.make_archive(f"{folder}/set", "zip", f"{folder}/set"))
+        return SimpleUploadedFile(SET_NAME, archive.read_bytes())
 
 
 def _labelled(scenes: ModuleType, view: str) -> Iterator[tuple[str, Scene]]:
