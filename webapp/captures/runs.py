@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from inspection import arcing
 from webapp.captures.models import Batch
@@ -33,7 +33,7 @@ def _standing(batch: Batch, task: Task) -> QuerySet[Any]:
 def arcs_of(batch: Batch) -> arcing.Arcing | None:
     """None for a batch without pantograph video. Dismissed arcs do not count."""
     videos = batch.captures.filter(camera__scenario__task=Task.PANTOGRAPH, original__frame_rate__gt=0)
-    seconds = videos.aggregate(seconds=Sum(F("inspection__frames_inspected") / F("original__frame_rate")))["seconds"]
+    seconds = videos.aggregate(seconds=Sum("inspection__seconds_inspected"))["seconds"]
     if seconds is None:
         return None
     arcs = _standing(batch, Task.PANTOGRAPH).exclude(label=arcing.HEAD_LOST).exclude(start_s=None)

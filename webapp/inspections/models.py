@@ -23,6 +23,7 @@ class Inspection(models.Model):
     jobs_left = models.PositiveIntegerField(default=1)  # a video is shared between several jobs
     frames = models.PositiveIntegerField(default=0)
     frames_inspected = models.PositiveIntegerField(default=0)
+    seconds_inspected = models.FloatField(default=0, db_default=0)  # for which a video shows those frames
     gaps = models.JSONField(default=list)  # of a video: [start, end, reason] for the seconds not inspected
     references = ArrayField(models.BigIntegerField(), default=list)  # the captures it was compared with
     ignored = models.JSONField(default=list)  # the camera's ignored zones at the time

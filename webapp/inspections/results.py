@@ -18,7 +18,10 @@ from webapp.scenarios.models import Threshold
 from webapp.triage.raising import raise_alarms
 
 HEAT_PIXELS = 16_384  # a heat map is smooth, so it is stored no larger than this
-_OUTCOME = ["threshold", "status", "reason", "score", "jobs_left", "frames", "frames_inspected", "gaps", "quality"]
+_OUTCOME = [
+    *("threshold", "status", "reason", "score", "jobs_left", "finished_at"),
+    *("frames", "frames_inspected", "seconds_inspected", "gaps", "references", "ignored", "quality"),
+]
 
 
 def store_results(job: Job, seen: dict[int, list[Prediction]], references: dict[int, list[int]]) -> None:
@@ -68,6 +71,7 @@ def _add(inspection: Inspection, predictions: Sequence[Prediction], span: list[f
     inspection.score = max(scores, default=None)
     inspection.frames += len(predictions)
     inspection.frames_inspected += sum(p.reason is None for p in predictions)
+    inspection.seconds_inspected += sum(p.seconds for p in predictions if p.reason is None)
     if predictions:
         inspection.quality = predictions[len(predictions) // 2].quality
     if span:
@@ -117,8 +121,7 @@ def _job_done(inspection: Inspection) -> None:
 
 def _save(inspections: list[Inspection]) -> None:
     # An upsert is one plain statement, where bulk_update builds a CASE for every field of every row.
-    fields = [*_OUTCOME, "references", "ignored", "finished_at"]
-    Inspection.objects.bulk_create(inspections, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
+    Inspection.objects.bulk_create(inspections, update_conflicts=True, unique_fields=["pk"], update_fields=_OUTCOME)
     own = Inspection.objects.filter(pk=OuterRef("inspection"))
     Capture.objects.filter(inspection__in=inspections).update(
         **{field: Subquery(own.values(field)) for field in ("status", "reason", "score")}

@@ -86,7 +86,7 @@ def test_a_runs_arcs_leave_out_dismissed_ones_and_a_lost_head(viewer):
         capture = depot.inspected(batch, depot.camera("pantograph"), depot.finding(label="arcing"))
         capture.alarms.update(label=label, state=state, start_s=0, end_s=end)
     Original.objects.filter(pk=capture.original_id).update(duration=12, frame_rate=25)
-    Inspection.objects.filter(capture=capture).update(frames_inspected=250)
+    Inspection.objects.filter(capture=capture).update(seconds_inspected=10)
     assert (arcs_of(batch).count, arcs_of(batch).rate) == (1, 0.05)
     assert "5.00 %" in viewer.get(batch.get_absolute_url()).text
 
