@@ -69,6 +69,15 @@ def matches(sightings: Sequence[Defect]) -> list[Match | None]:
     return [best(seen) for seen in sightings]
 
 
+def alarms_near(defect: Defect) -> Q:
+    """Those that could match it: on its car, or near it on its track."""
+    near = Q(capture__car=defect.capture.car_id or 0) if not defect.scenario.on_track else Q(pk=0)
+    if on_line(defect):
+        low, high = (defect.start_m or 0) - ARC_METRES, (defect.end_m or 0) + ARC_METRES
+        near |= Q(batch__track=defect.capture.batch.track_id, start_m__lte=high, end_m__gte=low)
+    return near & Q(scenario=defect.scenario_id)
+
+
 def _candidates(sightings: Sequence[Defect]) -> list[Defect]:
     first = sightings[0]
     wanted = [Q(capture__in={seen.capture_id for seen in sightings})]

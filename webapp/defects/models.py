@@ -49,6 +49,7 @@ class Recall(models.TextChoices):
     RETURNED = "returned", _("It has returned after being closed")
     AGAIN = "again", _("Seen again on the same pantograph")
     DOUBTFUL = "doubtful", _("It may be a known defect, or a new one beside it")
+    MEANWHILE = "meanwhile", _("While it waited, the same fault was confirmed in another batch")
     EXTENDED = "extended", _("More of it was found after the verdict")
     UNJOINED = "unjoined", _("The defect that it had joined was withdrawn or moved")
 

@@ -6,7 +6,7 @@ from django.db.models import F
 from django.utils.translation import gettext_noop
 
 from webapp.captures.models import Batch
-from webapp.defects.matching import alarm_sighting, matches
+from webapp.defects.matching import alarm_sighting, alarms_near, matches
 from webapp.defects.models import Defect, Recall
 from webapp.defects.places import Fit, fit
 from webapp.signoff.reopening import reopen
@@ -28,9 +28,24 @@ def join(alarms: Sequence[Alarm]) -> None:
             alarm.state, alarm.defect = AlarmState.KNOWN, match.defect
             alarm.severity = match.defect.severity
             continue
-        alarm.recalls, alarm.because = match.defect, match.recall
-        if match.recall != Recall.DOUBTFUL:
-            alarm.severity = max(alarm.severity, match.defect.severity)
+        _recall(alarm, match.defect, match.recall)
+
+
+def _recall(alarm: Alarm, defect: Defect, because: Recall) -> None:
+    alarm.recalls, alarm.because = defect, because
+    if because != Recall.DOUBTFUL:
+        alarm.severity = max(alarm.severity, defect.severity)
+
+
+def point_out(defect: Defect, confirmed_in: Batch) -> None:
+    """Alarms that were already waiting in other batches name the defect, and so are not dismissed with a flood."""
+    waiting = Alarm.objects.filter(alarms_near(defect), state=AlarmState.OPEN, because="").exclude(batch=confirmed_in)
+    # Their batches are not held, so none is waited for: a locked one is being judged, or joined by a worker.
+    ids = waiting.select_for_update(skip_locked=True, no_key=True, of=["self"]).values_list("pk", flat=True)
+    for alarm in Alarm.objects.loaded(ids):
+        if match := matches([alarm_sighting(alarm)])[0]:
+            _recall(alarm, match.defect, match.recall or Recall.MEANWHILE)
+            alarm.save(update_fields=["recalls", "because", "severity"])
 
 
 def recheck(defect: Defect) -> None:

@@ -89,7 +89,7 @@ class Alarm(models.Model):
     stop_class = models.BooleanField(db_default=False)  # a defect of its class and length is a stop
     # Of a stop class that weather sets off, and so not critical yet.
     stops_once_confirmed = models.GeneratedField(
-        expression=Q(stop_class=True, severity__lt=Severity.STOP, state__in=UNSETTLED),
+        expression=Q(stop_class=True, severity__lt=Severity.STOP) & ~Q(state__in=REAL),
         output_field=models.BooleanField(),
         db_persist=True,
     )

@@ -22,7 +22,7 @@ from webapp.signoff.reopening import reopen
 from webapp.trail.models import record
 from webapp.triage.bulk import take_back
 from webapp.triage.clean import doubted
-from webapp.triage.joining import lock_batches, recheck
+from webapp.triage.joining import lock_batches, point_out, recheck
 from webapp.triage.models import Alarm, AlarmMember, AlarmState, Decision, Harmless, Verdict
 
 ON_ALARMS = {
@@ -71,6 +71,8 @@ def judge(
     was_settled = not alarm.unsettled
     _set_state(alarm, decision, verdict)
     record(by, ON_ALARMS[Decision(decision)], alarm, **_details(verdict))
+    if verdict.defect:
+        point_out(verdict.defect, batch)
     if retracted:
         recheck(retracted)
     if was_settled and decision != Decision.DISMISSED:
@@ -197,6 +199,7 @@ def report_miss(
     _check_unalarmed(capture, region, verdict.time)
     verdict.defect = confirm(verdict)
     verdict.save()
+    point_out(verdict.defect, batch)
     record(by, gettext_noop("Marked a missed fault"), capture, **_details(verdict))
     reopen(batch, gettext_noop("A missed fault was marked after release."))
     return verdict

@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 
 from tests import depot
-from tests.alarms import confirmed, dismissed, fresh, on_car
+from tests.alarms import confirmed, dismissed, fresh, on_car, on_track
 from webapp.captures.models import Capture
 from webapp.refusals import Refused
-from webapp.triage.bulk import dismiss_together, undo_together
+from webapp.triage.bulk import dismiss_together, dismissable, undo_together
 from webapp.triage.clean import passed_clean
 from webapp.triage.models import Alarm
 from webapp.triage.queue import deal
+from webapp.triage.verdicts import undo
 
 
 def flood(count, camera="bogie-bottom", label="foreign object"):
@@ -41,6 +42,25 @@ def test_critical_recalled_and_held_alarms_are_left_out():
     bulk = dismiss_together([*flood(4), *(alarm.pk for alarm in singly)], depot.user("inspector"), "water")
     assert (bulk.verdicts.count(), bulk.spot_checks.count()) == (2, 2)
     assert {fresh(alarm).state for alarm in singly} == {"open"}
+
+
+def test_an_alarm_that_waited_while_its_fault_was_confirmed_in_another_batch_is_left_out():
+    first, again, other_car = on_car(), on_car(), on_car(car="0102")
+    elsewhere = on_car(depot.finding(box=(400, 300, 480, 360)))
+    defect = confirmed(first)
+    assert (fresh(again).recalls, fresh(again).because, fresh(again).severity) == (defect, "meanwhile", defect.severity)
+    assert set(dismissable(Alarm.objects.all(), depot.user())) == {other_car, elsewhere}
+    assert confirmed(again) == defect
+
+
+def test_a_waiting_alarm_on_the_track_names_a_defect_only_while_that_stands():
+    first, again = (
+        on_track(depot.batch(track=depot.track()), "trough", 100, ("damaged", 100.5, 101)).alarms.get() for _ in "ab"
+    )
+    defect = confirmed(first)
+    assert fresh(again).recalls == defect
+    undo(first.latest_verdict(), depot.user())
+    assert (fresh(again).recalls, fresh(again).because) == (None, "")
 
 
 def test_a_real_fault_among_the_spot_checks_undoes_the_dismissal():

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from tests import depot
-from tests.alarms import confirmed, fresh, on_car, on_track
+from tests.alarms import confirmed, dismissed, fresh, on_car, on_track
 from webapp.defects.models import Severity
 from webapp.defects.ranking import set_rule
 from webapp.refusals import Refused
@@ -137,6 +137,12 @@ def test_the_severity_filter_and_the_api_go_by_the_severity_that_pages_show(view
     confirmed(bogie)
     assert listed("stops_once_confirmed") == {}
     assert (listed(2), listed(3)) == ({repair.pk: False}, {stop.pk: False, bogie.pk: False})
+
+
+def test_a_dismissed_bogie_alarm_is_not_reported_as_a_repair(viewer):
+    dismissed(alarm := on_car())
+    text = viewer.get(f"/reports/batches/{alarm.batch_id}/").text
+    assert "Stop, once confirmed" in text and "Repair by a date" not in text
 
 
 def test_what_would_stop_a_train_comes_after_the_stops_and_before_older_repairs():

@@ -18,7 +18,9 @@ class Migration(migrations.Migration):
             field=models.GeneratedField(
                 db_persist=True,
                 expression=models.Q(
-                    ("severity__lt", 3), ("state__in", ["open", "unsure", "escalated"]), ("stop_class", True)
+                    ("severity__lt", 3),
+                    ("stop_class", True),
+                    models.Q(("state__in", ["confirmed", "known"]), _negated=True),
                 ),
                 output_field=models.BooleanField(),
             ),
