@@ -11,6 +11,7 @@ from webapp.scenarios.models import Camera
 
 WINDOW = 200  # the latest captures that are looked at
 FEWEST = 30
+FEWEST_CALIBRATED = 10  # the lowest of fewer scores says little about how low a normal one goes
 UNFIT_SHARE = 0.2
 _UNFIT = (Reason.TOO_DARK, Reason.BLOWN_OUT, Reason.BLURRED, Reason.WRONG_CAMERA, Reason.FEATURELESS)
 
@@ -45,6 +46,6 @@ def _drift(camera: Camera) -> str:
     if typical > max(normal[int(0.95 * len(normal))], calibration.floor):
         return Camera.Drift.HIGHER
     # Scores that are probabilities rest near zero, where lower means nothing.
-    if normal[0] > calibration.floor / 2 and typical < 0.7 * normal[0]:
+    if len(normal) >= FEWEST_CALIBRATED and normal[0] > calibration.floor / 2 and typical < 0.7 * normal[0]:
         return Camera.Drift.LOWER
     return ""
