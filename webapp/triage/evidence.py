@@ -15,6 +15,7 @@ from webapp.pictures.links import clip_url
 from webapp.pictures.responses import LONGEST_CLIP
 from webapp.pictures.sources import overlays_of, source_of
 from webapp.scenarios.labels import label_name
+from webapp.scenarios.models import Task
 from webapp.triage.clean import doubted, passed_clean
 from webapp.triage.models import Alarm, AlarmMember, Decision
 
@@ -39,7 +40,8 @@ def alarm_source(alarm: Alarm) -> Source:
     if finding.time is not None:
         start = max((alarm.start_s or 0) - LEAD_SECONDS, finding.time - LONGEST_CLIP / 2, 0)
         source["clip"] = clip_url(capture.pk, start, min((alarm.end_s or 0) + LEAD_SECONDS, start + LONGEST_CLIP))
-    return source | {"focus": finding.box}
+    # What is missing or displaced shows only beside the pass that it was compared with.
+    return source | {"focus": finding.box, "beside": alarm.scenario.task == Task.EXTERIOR}
 
 
 def capture_source(capture: Capture, time: float | None) -> Source:

@@ -25,6 +25,11 @@ function shape(parent, name, attributes) {
   return element;
 }
 
+export function boxAround(points) {
+  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+}
+
 export class Pane {
   #details = new WeakMap(); // by layer: the last sharp part
   #resting;
@@ -102,14 +107,14 @@ export class Pane {
       const group = shape(this.svg, "g", { class: `${mark.tone ?? "alarm"} ${mark.faint ? "faint" : ""}`, "data-mark": index });
       const outlined = mark.outline?.length > 0 && (outlines || !mark.box);
       if (outlined) shape(group, "polygon", { points: mark.outline.map((point) => this.toScreen(view, point)).join(" ") });
-      if (!mark.box || !boxes) continue;
+      if (mark.box ? !boxes : !outlined) continue;
+      const box = mark.box ?? boxAround(mark.outline);
       // A little outside the region, so that the line hides none of it.
-      const [x0, y0] = this.toScreen(view, mark.box.slice(0, 2)).map((edge) => edge - 3);
-      const [x1, y1] = this.toScreen(view, mark.box.slice(2)).map((edge) => edge + 3);
+      const [x0, y0] = this.toScreen(view, box.slice(0, 2)).map((edge) => edge - 3);
+      const [x1, y1] = this.toScreen(view, box.slice(2)).map((edge) => edge + 3);
       const frame = { x: x0, y: y0, width: Math.max(x1 - x0, 1), height: Math.max(y1 - y0, 1), rx: 3 };
-      shape(group, "rect", { ...frame, class: "halo" });
-      shape(group, "rect", frame);
-      const anchor = x0 > this.width - 140 ? { x: x1, "text-anchor": "end" } : { x: x0 };
+      if (mark.box) for (const look of [{ class: "halo" }, {}]) shape(group, "rect", { ...frame, ...look });
+      const anchor = x0 > this.width - 140 ? { x: x1, "text-anchor": "end" } : { x: x1 > 0 ? Math.max(x0, 6) : x0 };
       if (mark.text) shape(group, "text", { ...anchor, y: y0 > 20 ? y0 - 6 : y0 + 16 }).textContent = mark.text;
     }
   }

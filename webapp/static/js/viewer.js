@@ -1,19 +1,14 @@
 // The picture viewer of "pictures/viewer.html". Everything is in the pixels of the upright original.
 // A source is { picture, size } with, optionally: marks [{ box, outline, text, tone, faint }], focus (a box), heat,
-// clip, and others [{ picture, size, at, title }] to compare with.
+// clip, and others [{ picture, size, at, title }] to compare with. With `beside`, the first of them shows unasked.
 import { shortcut } from "./keys.js";
-import { Pane, load } from "./viewer-pane.js";
+import { Pane, boxAround, load } from "./viewer-pane.js";
 
 const BLINK_MS = 450;
 const NUDGES = { "[": ["brightness", -1], "]": ["brightness", 1], ";": ["contrast", -1], "'": ["contrast", 1] };
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 
 export const preload = (source) => load(source.picture).catch(() => null);
-
-function boxAround(points) {
-  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
-  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
-}
 
 export class Viewer {
   #on = { boxes: true, outlines: true, clip: true }; // the toggles, which last from picture to picture
@@ -92,8 +87,12 @@ export class Viewer {
     for (const hint of this.element.querySelectorAll(".hint")) hint.hidden = hint.dataset.hint !== name;
   }
 
+  #pressed(name) {
+    return Boolean(this.#on[name] ?? (name === "beside" && this.#source.beside));
+  }
+
   #active(name) {
-    return Boolean(this.#on[name]) && !this.tools[name].hidden;
+    return this.#pressed(name) && !this.tools[name].hidden;
   }
 
   async #fetchExtras() {
@@ -110,8 +109,8 @@ export class Viewer {
     if (!this.#main) return;
     if (name === "in" || name === "out") return this.#zoom(name === "in" ? 1.5 : 1 / 1.5);
     if (name === "whole") this.#on.focus = false;
-    else if (name === "beside" && this.#on.beside && this.#other + 1 < this.#source.others.length) this.#other += 1;
-    else this.#on[name] = !this.#on[name];
+    else if (name === "beside" && this.#pressed(name) && this.#other + 1 < this.#source.others.length) this.#other += 1;
+    else this.#on[name] = !this.#pressed(name);
     if (name === "beside" && !this.#on.beside) this.#other = 0;
     if (name === "beside" || name === "blink") this.#on[name === "blink" ? "beside" : "blink"] = false;
     this.#arrange(["whole", "focus", "beside", "clip"].includes(name));
@@ -119,7 +118,7 @@ export class Viewer {
   }
 
   #arrange(refit = true) {
-    for (const [name, tool] of Object.entries(this.tools)) if (tool.ariaPressed) tool.ariaPressed = String(Boolean(this.#on[name]));
+    for (const [name, tool] of Object.entries(this.tools)) if (tool.ariaPressed) tool.ariaPressed = String(this.#pressed(name));
     const [width, height] = this.#main.size;
     const area = this.element.querySelector(".panes");
     this.element.classList.toggle("stacked", width / height > (1.3 * area.clientWidth) / area.clientHeight);
