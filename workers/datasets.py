@@ -25,15 +25,8 @@ def dataset_for(run: Run, files: Fetcher, scratch: Path) -> Dataset:
         for sample in _set_samples(run, labelled, files, scratch / f"set-{labelled.pk}")
     ]
     samples += [_sample(example, files, scratch) for example in examples(run.scenario) if not example.held_out]
-    names = spellings(name for s in samples for name in (s.whole_label, *(r.label for r in s.regions)) if name)
-    respelled = (
-        replace(
-            sample,
-            regions=tuple(replace(region, label=names[region.label]) for region in sample.regions),
-            whole_label=names.get(sample.whole_label, ""),
-        )
-        for sample in samples
-    )
+    names = spellings(name for sample in samples for name in sample.names)
+    respelled = (sample.renamed(names) for sample in samples)
     return Dataset(tuple(respelled), {name: is_fault(name, run.harmless) for name in sorted(set(names.values()))})
 
 

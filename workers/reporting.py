@@ -23,7 +23,8 @@ class Reporter:
         errand = self._errand
         fields = ["stage", "done", "total"]
         if isinstance(errand, Run) and progress.loss is not None:
-            curve = errand.losses.setdefault(progress.stage, [])
+            if (curve := dict(errand.losses).get(progress.stage)) is None:
+                errand.losses.append([progress.stage, curve := []])
             if not curve or progress.done - curve[-1][0] >= progress.total / CURVE_POINTS:
                 curve.append([progress.done, round(progress.loss, 5)])
             fields.append("losses")

@@ -13,8 +13,8 @@ class Curve:
     last: float
 
 
-def curves(losses: dict[str, list[list[float]]]) -> list[Curve]:
-    return [_curve(stage, pairs) for stage, pairs in losses.items() if len(pairs) > 1]
+def curves(losses: list[tuple[str, list[list[float]]]]) -> list[Curve]:
+    return [_curve(stage, pairs) for stage, pairs in losses if len(pairs) > 1]
 
 
 def _curve(stage: str, pairs: list[list[float]]) -> Curve:

@@ -86,7 +86,7 @@ class Run(Errand):
     steps = models.PositiveIntegerField(null=True, blank=True)
     harmless = ArrayField(models.TextField(), default=list, blank=True)
     options = models.JSONField(default=dict, blank=True)
-    losses = models.JSONField(default=dict)  # stage -> [step, loss] pairs
+    losses = models.JSONField(default=list)  # [stage, [[step, loss], ...]] in the order taught, which a dict would lose
     classes = models.JSONField(default=dict)  # class name -> how many it was taught
     version = models.OneToOneField(ModelVersion, models.PROTECT, null=True, related_name="run")
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from inspection.calibration import pictures_needed
+from inspection.labels.classes import PART
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Batch, Capture
@@ -113,12 +114,16 @@ def version(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(shown)
     taught = Run.objects.filter(version=shown).first()
     calibration, reasons = shown.card.calibration, dict(Reason.choices)
+    labels = shown.card.labels
+    names = sorted(labels, key=lambda name: (not labels[name], name))
+    parts = [name for name in names if name.startswith(PART)]
     left_out = shown.card.trained_on.get("left_out_files", {})
     context = {
         "version": shown,
         "scenario": shown.scenario,
         "card": shown.card,
-        "classes": [(name, fault, taught and taught.classes.get(name)) for name, fault in shown.card.labels.items()],
+        "classes": [(name, labels[name], taught and taught.classes.get(name)) for name in names if name not in parts],
+        "parts": parts,
         "left_out": [(name, reasons.get(reason, reason)) for name, reason in left_out.items()],
         "target_percent": 100 * calibration.target_false_alarm_rate,
         "pictures_needed": pictures_needed(calibration.target_false_alarm_rate),
