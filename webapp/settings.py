@@ -178,6 +178,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Wheeltapper",
     "VERSION": "1",
+    "DESCRIPTION": "Send `Authorization: Bearer TOKEN`, with a token from [your account](/account/).",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {

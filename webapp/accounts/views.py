@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -20,6 +21,10 @@ class UserForm(forms.ModelForm):
     class Meta:
         model = User
         fields = ["username", "role", "first_name", "last_name", "email", "is_active"]
+        help_texts = {
+            "username": gettext_lazy("Letters and digits, with no spaces."),
+            "is_active": gettext_lazy("Untick it when someone leaves. Their verdicts stay."),
+        }
 
 
 class TokenForm(forms.ModelForm):

@@ -8,16 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from webapp.accounts.access import needs, user_of
 from webapp.accounts.models import Role
 from webapp.captures.models import Capture
 from webapp.layout.forms import posted
-from webapp.scenarios.models import Camera, ModelVersion, Scenario
+from webapp.scenarios.models import Camera, ModelVersion, Scenario, Task
 from webapp.scenarios.setup import VIEWS, add_scenario, save_camera
 
 
 class ScenarioForm(forms.ModelForm):
+    task = forms.ChoiceField(label=gettext_lazy("Task"), choices=Task.choices)
+
     class Meta:
         model = Scenario
         fields = ["name", "task"]

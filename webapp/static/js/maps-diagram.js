@@ -33,7 +33,7 @@ export class Diagram {
     if (focused !== this.svg && this.svg.contains(focused)) this.svg.focus({ preventScroll: true });
     this.svg.replaceChildren();
     this.view = view;
-    this.width = this.svg.clientWidth - GUTTER - MARGIN;
+    this.width = Math.max(1, this.svg.clientWidth - GUTTER - MARGIN);
     this.names = add(this.svg, "g", { class: "names" });
     this.plot = add(this.svg, "svg", { x: GUTTER, width: this.width });
     this.pins = add(this.svg, "g", { transform: `translate(${GUTTER})` });
@@ -86,7 +86,7 @@ export class Diagram {
   posts(map) {
     let free = -Infinity;
     for (const post of map.posts) {
-      const [x, half] = [this.x(post.at_m), post.text.length * 3.7];
+      const [x, half] = [this.x(post.at_m), post.text.length * 4];
       if (x < -1 || x > this.width + 1) continue;
       const middle = Math.min(x, this.width + MARGIN - half);
       if (middle - half < free) continue;
