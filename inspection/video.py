@@ -16,7 +16,7 @@ from av.video.reformatter import VideoReformatter
 from inspection import containers
 from inspection.findings import Reason
 from inspection.frames import Frame
-from inspection.images import Unreadable
+from inspection.images import Size, Unreadable
 
 MAX_SECONDS = 24 * 3600
 MAX_PIXELS = 8192 * 4320
@@ -24,7 +24,6 @@ CLIP_WIDTH = 1280
 CLIP_TICKS = 90_000  # a second
 _HELD_BACK = 5  # frames by which reordering may leave an AVI's last picture short of its end
 
-Size = tuple[int, int]
 Span = tuple[float, float]
 
 

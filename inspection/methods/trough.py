@@ -26,7 +26,7 @@ from inspection.networks.runner import Runner
 from inspection.networks.segmentation import SegmentationHead
 from inspection.networks.training import seeded
 from inspection.networks.trunk import Shape, Trunk, by_shape, fitted, input_shape, resized
-from inspection.networks.views import allot, backdrop, placement, relit, warped
+from inspection.networks.views import allot, backdrop, placement, relit, usual_size, warped
 from inspection.samples import Dataset, Sample
 
 SIDE = 360
@@ -96,7 +96,7 @@ class Trough(OneNetwork):
         tokens, most_views = COVERS if least else PATCHES
         settings = {"backbones": [MOBILENET, DINO], "tokens": tokens, "least_cover": least}
         method = cls(dict(dataset.labels), settings, lesson.device, pretrained=True)
-        shape = input_shape(tuple(np.median([picture_size(sample.path) for sample in samples[:500]], 0)), SIDE)
+        shape = input_shape(usual_size(samples), SIDE)
         count = min(max(round(0.8 * (lesson.steps or STEPS)), 16), most_views)
         views = _views(allot(samples, count, generator), list(dataset.labels), shape, generator)
         head = method.network.head

@@ -13,7 +13,7 @@ from inspection.geometry import Box
 from inspection.lesson import Lesson
 from inspection.networks.segmentation import UNKNOWN
 from inspection.networks.training import Objective, train
-from inspection.networks.trunk import convolution
+from inspection.networks.trunk import convolution, halving
 
 STRIDE = 4
 GRID = 16  # both sides of an input are multiples of this
@@ -37,9 +37,9 @@ class Spotter(nn.Module):
         super().__init__()
         self.front = front
         self.register_buffer("faults", torch.tensor(list(faults)), persistent=False)
-        self.fine = nn.Sequential(_halving(channels, 16), _halving(16, 32))
-        self.middle = nn.Sequential(_halving(32, 48), convolution(48, 48))
-        self.coarse = nn.Sequential(_halving(48, 64), convolution(64, 64), convolution(64, 48))
+        self.fine = nn.Sequential(halving(channels, 16), halving(16, 32))
+        self.middle = nn.Sequential(halving(32, 48), convolution(48, 48))
+        self.coarse = nn.Sequential(halving(48, 64), convolution(64, 64), convolution(64, 48))
         self.narrow = convolution(48, 32)
         self.output = nn.Sequential(nn.Conv2d(32, 32, 1), nn.ReLU(), nn.Conv2d(32, len(faults), 1))
         self.output[2].bias = nn.Parameter(torch.tensor([3.0] + [0.0] * (len(faults) - 1)))
@@ -91,11 +91,6 @@ class Spotter(nn.Module):
         self.to(lesson.device).to(memory_format=torch.channels_last)
         optimiser = torch.optim.AdamW(self.parameters(), lr=5e-3, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
         train(self, draw, [Objective(optimiser, loss, clip=3.0)], lesson, steps, stage)
-
-
-def _halving(channels: int, out: int) -> nn.Sequential:
-    # An even kernel keeps each cell centred on its own pixels.
-    return nn.Sequential(nn.Conv2d(channels, out, 4, 2, 1, bias=False), nn.BatchNorm2d(out), nn.ReLU())
 
 
 def padded(pixels: np.ndarray) -> np.ndarray:

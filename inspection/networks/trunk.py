@@ -66,6 +66,11 @@ def convolution(channels: int, out: int, dilation: int = 1) -> nn.Sequential:
     )
 
 
+def halving(channels: int, out: int) -> nn.Sequential:
+    # An even kernel keeps each cell centred on its own pixels.
+    return nn.Sequential(nn.Conv2d(channels, out, 4, 2, 1, bias=False), nn.BatchNorm2d(out), nn.ReLU(inplace=True))
+
+
 def resized(maps: torch.Tensor, size: Sequence[int]) -> torch.Tensor:
     """(n, c, h, w) -> (n, c, *size)."""
     return functional.interpolate(maps, tuple(size), mode="bilinear", align_corners=False)

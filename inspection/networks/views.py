@@ -7,8 +7,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from inspection.images import picture_size
 from inspection.networks.trunk import Shape, fitted
 from inspection.samples import Region, Sample
+
+
+def usual_size(samples: Sequence[Sample]) -> tuple[int, int]:
+    """The median width and height, from a few hundred headers."""
+    return tuple(np.median([picture_size(sample.path) for sample in samples[:500]], 0))
 
 
 def allot(samples: Sequence[Sample], count: int, generator: np.random.Generator) -> list[tuple[Sample, int]]:

@@ -14,7 +14,7 @@ from inspection.networks.bank import Bank
 from inspection.networks.detection import Boxes, DetectionHead
 from inspection.networks.training import seeded
 from inspection.networks.trunk import GRID, Shape, Trunk, input_shape, resized
-from inspection.networks.views import allot, backdrop, moved, placement, relit, warped
+from inspection.networks.views import allot, backdrop, moved, placement, relit, usual_size, warped
 from inspection.samples import Region, Sample
 
 STEPS = 1100
@@ -58,8 +58,7 @@ class Locator(nn.Module):
 
     def teach(self, samples: Sequence[Sample], names: Sequence[str], lesson: Lesson) -> None:
         generator = seeded(lesson)
-        sizes = np.array([picture_size(sample.path) for sample in samples[:500]])
-        shape = input_shape(tuple(np.median(sizes, 0)), self.side)
+        shape = input_shape(usual_size(samples), self.side)
         count = min(max(round(0.7 * (lesson.steps or STEPS)), 16), MOST_VIEWS, _VIEW_PIXELS // math.prod(shape))
         views = _views(allot(samples, count, generator), names, shape, 0.12 if self.windowed else 0.2, generator)
         bank = Bank(self.features, views, count, lesson, "Studying the frames")

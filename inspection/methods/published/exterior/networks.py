@@ -6,19 +6,14 @@ import torch
 from timm.models.vision_transformer import Block
 from torch import nn
 from torch.nn import functional
-from torchvision.ops import Conv2dNormActivation
 
 from inspection.methods.published.base import centred
-from inspection.networks.trunk import convolution, resized
+from inspection.networks.trunk import convolution, halving, resized
 
 CHANGED, UNCHANGED = 1.0, -1.0
 MARGIN = 0.3  # of the triplet loss, between embeddings of length 1
 FAULT_WEIGHT = 3.0
 _HEADS = 4
-
-
-def _halving(channels: int, out: int) -> nn.Sequential:
-    return Conv2dNormActivation(channels, out, 4, 2, 1)
 
 
 class Context(nn.Module):
@@ -42,7 +37,7 @@ class EncoderDecoder(nn.Module):
         super().__init__()
         widths = [width << min(level, 3) for level in range(down)]
         self.encoder = nn.ModuleList(
-            nn.Sequential(_halving(before, out), convolution(out, out) if level else nn.Identity())
+            nn.Sequential(halving(before, out), convolution(out, out) if level else nn.Identity())
             for level, (before, out) in enumerate(pairwise([channels, *widths]))
         )
         self.context = Context(widths[-1]) if transformer else nn.Identity()
@@ -109,7 +104,7 @@ class DownAndUp(nn.Module):
 
     def __init__(self, channels: int, out: int) -> None:
         super().__init__()
-        self.down = _halving(channels, out)
+        self.down = halving(channels, out)
         self.up = nn.Sequential(nn.Conv2d(out, out, 3, padding=1, bias=False), nn.BatchNorm2d(out))
         widening = nn.Sequential(nn.Conv2d(channels, out, 1, bias=False), nn.BatchNorm2d(out))
         self.shortcut = nn.Identity() if channels == out else widening
@@ -124,7 +119,7 @@ class PieceNetwork(nn.Module):
 
     def __init__(self, classes: int, width: int) -> None:
         super().__init__()
-        self.stages = nn.Sequential(_halving(6, width))
+        self.stages = nn.Sequential(halving(6, width))
         for channels, out in pairwise([width, width, 2 * width, 4 * width, 8 * width]):
             self.stages.extend([nn.MaxPool2d(2), DownAndUp(channels, out), DownAndUp(out, out)])
         self.output = nn.Linear(8 * width, classes)

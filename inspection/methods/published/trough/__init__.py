@@ -11,7 +11,7 @@ from torch import nn
 
 from inspection.findings import Prediction
 from inspection.frames import Frame
-from inspection.images import picture_size, read_image
+from inspection.images import read_image
 from inspection.labels.masks import class_map
 from inspection.lesson import Lesson
 from inspection.methods.published.base import ON_OFF, Published, adam, batch_of, remembered
@@ -20,7 +20,7 @@ from inspection.methods.trough import least_cover, outlined_samples, read_covers
 from inspection.networks.runner import Runner
 from inspection.networks.training import train
 from inspection.networks.trunk import by_shape, fitted, input_shape
-from inspection.networks.views import allot, placement, warped
+from inspection.networks.views import allot, placement, usual_size, warped
 from inspection.samples import Dataset, Sample
 
 PASSES = 200
@@ -50,7 +50,7 @@ class PublishedTrough(Published):
     def fit(cls, dataset: Dataset, lesson: Lesson) -> Self:
         samples = outlined_samples(dataset)
         method = cls.untaught(dataset.labels, {"least_cover": least_cover(samples, dataset.labels)}, lesson)
-        size = method.least_size(tuple(np.median([picture_size(sample.path) for sample in samples[:500]], 0)))
+        size = method.least_size(usual_size(samples))
         shape = size[::-1]
 
         def load(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
