@@ -68,6 +68,7 @@ class Checkpoint:
         partial = self.path.with_name(self.path.name + ".partial")
         with partial.open("wb") as file:
             file.write(save(tensors))
+            file.flush()
             os.fsync(file.fileno())
         partial.replace(self.path)
         self.saved_at = time.monotonic()
