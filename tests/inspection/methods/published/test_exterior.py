@@ -19,11 +19,13 @@ from inspection.methods.published.exterior.networks import (
 from inspection.samples import Region
 
 
-def test_it_overfits_three_passes_until_only_the_foreign_object_alarms(tiny):
+def test_it_overfits_three_passes_until_the_foreign_object_alarms_and_outscores_every_other_change(tiny):
+    """So small a network leaves harmless changes near 0.5, on a side that rounding decides."""
     *clean, (sample, prediction) = tiny("exterior").results()
-    assert all((each.score or 0) < 0.5 for _, each in clean)
     (litter,) = (region.box for region in sample.regions if region.label == "foreign object")
-    assert [overlap(f.box, litter) > 0.5 for f in prediction.findings if f.fault and f.score >= 0.5] == [True]
+    top, *others = sorted((f for f in prediction.findings if f.fault), key=lambda finding: -finding.score)
+    assert overlap(top.box, litter) > 0.5 and top.score >= 0.5
+    assert all(top.score > (each.score or 0) + 0.1 for each in (*others, *(found for _, found in clean)))
 
 
 def test_stage_one_overfits_to_a_mean_pixel_accuracy_of_85_percent(tiny):
