@@ -17,7 +17,6 @@ from typing import Any
 
 import numpy as np
 import psutil
-from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
@@ -85,9 +84,7 @@ def _fill() -> None:
 
 
 def signed_in() -> Client:
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(depot.user(), backend=settings.AUTHENTICATION_BACKENDS[-1])
-    return client
+    return depot.signed_in(depot.user(), SERVER_NAME="localhost")
 
 
 def forget_previews() -> None:

@@ -8,9 +8,7 @@ import socket
 from contextlib import closing
 
 import numpy as np
-from django.conf import settings
 from django.core.management import call_command
-from django.test import Client
 from playwright.sync_api import Page, sync_playwright
 
 from tests import conftest  # sets Django up on a scratch home, so it comes before anything with models
@@ -19,6 +17,7 @@ from tests import conftest  # sets Django up on a scratch home, so it comes befo
 from inspection.scenes import bogie
 from tests import depot
 from tests.chromium import FLAGS
+from tests.launched import free_port
 from webapp.triage.models import Verdict
 from wheeltapper import programs, servers, services
 from wheeltapper.processes import Process
@@ -62,16 +61,13 @@ def listening(port: int) -> bool:
 
 
 def measure(count: int, look_ms: int) -> list[float]:
-    client = Client()
-    client.force_login(depot.user("inspector"), backend=settings.AUTHENTICATION_BACKENDS[-1])
-    with closing(socket.create_server(("127.0.0.1", 0))) as free:
-        port = free.getsockname()[1]
-    address, cookie = f"http://127.0.0.1:{port}", settings.SESSION_COOKIE_NAME
+    port = free_port()
+    address = f"http://127.0.0.1:{port}"
     web = Process("web", services.web(f"127.0.0.1:{port}"), conftest.HOME / "web.log", ready=lambda: listening(port))
     with web, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=programs.find("chromium"), args=FLAGS)
         page = browser.new_page(viewport={"width": 1920, "height": 1080})
-        page.context.add_cookies([{"name": cookie, "value": client.cookies[cookie].value, "url": address}])
+        page.context.add_cookies([depot.session_cookie(depot.user("inspector"), address)])
         page.goto(f"{address}/triage/next/")
         return judge(page, count, look_ms)
 

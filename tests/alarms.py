@@ -11,7 +11,6 @@ from webapp.jobs.models import Job
 from webapp.triage.models import Alarm
 from webapp.triage.verdicts import judge
 
-BOX = (100, 100, 180, 160)
 PICTURE_METRES = 2.4  # 5 mm a pixel
 
 
@@ -62,7 +61,7 @@ def waiting_video(batch, seconds=60, original=None, **fields):
 
 
 @transaction.atomic
-def store_frames(job, frames, box=BOX):
+def store_frames(job, frames, box=depot.BOX):
     """`frames` maps a frame's number to its label and score."""
     seen = [
         Prediction([depot.finding(score, label, box)], size=depot.SIZE, time=number / 25, seconds=0.04)

@@ -6,7 +6,9 @@ from dataclasses import asdict
 from datetime import timedelta
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
+from django.test import Client
 from django.utils import timezone
 from PIL import Image
 
@@ -23,11 +25,30 @@ from webapp.scenarios.models import Camera, Scenario, Threshold
 from webapp.storage import store
 
 SIZE = (640, 480)
+BOX = (100, 100, 180, 160)
 _serial = itertools.count(1)
+
+
+def days_ago(days):
+    return timezone.now() - timedelta(days=days)
 
 
 def user(role=Role.SUPERVISOR, name=None):
     return User.objects.get_or_create(username=name or str(role), defaults={"role": role})[0]
+
+
+def signed_in(user, **options):
+    """A client with this user's session, without the form."""
+    client = Client(**options)
+    client.user = user
+    client.force_login(user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+    return client
+
+
+def session_cookie(user, url):
+    """The same for a browser."""
+    name = settings.SESSION_COOKIE_NAME
+    return {"name": name, "value": signed_in(user).cookies[name].value, "url": url}
 
 
 def camera(name="bogie-bottom", **changes):
@@ -100,7 +121,7 @@ def capture(batch, camera, pixels=None, **fields):
     return Capture.objects.create(batch=batch, camera=camera, **defaults | fields)
 
 
-def finding(score=0.9, label="foreign object", box=(100, 100, 180, 160), **fields):
+def finding(score=0.9, label="foreign object", box=BOX, **fields):
     return Finding(label, score, box, **fields)
 
 

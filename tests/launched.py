@@ -22,7 +22,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=120):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

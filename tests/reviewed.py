@@ -16,8 +16,6 @@ from webapp.rates.summaries import Scope
 from webapp.scenarios.models import Scenario
 from webapp.triage.verdicts import judge
 
-BOX = (100, 100, 180, 160)
-
 
 @transaction.atomic
 def inspected_together(batch, camera, seen):
@@ -56,7 +54,7 @@ def audit_everything(camera):
 def answer_audits(faulty=()):
     catch_up()
     for audit in audits.waiting():
-        faults = [audits.Fault("foreign object", BOX)] if audit.capture in faulty else []
+        faults = [audits.Fault("foreign object", depot.BOX)] if audit.capture in faulty else []
         audits.answer(audit, depot.user("inspector"), faults)
 
 

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from inspection.frames import Frame
 from inspection.video import write_video
 from tests import alarms, depot
+from tests.launched import wait_for
 from webapp.captures.originals import keep_originals
 from webapp.inspections.models import Overlay
 from webapp.triage.models import Verdict
@@ -24,11 +25,7 @@ def shown(page, alarm):
 
 
 def wait_for_middle(page, canvas, wanted):
-    for _ in range(100):
-        if wanted(page.locator(".viewer canvas").nth(canvas).evaluate(MIDDLE)):
-            return
-        page.wait_for_timeout(50)
-    pytest.fail("The picture never showed what was expected.")
+    wait_for(lambda: wanted(page.locator(".viewer canvas").nth(canvas).evaluate(MIDDLE)))
 
 
 def test_the_viewer_shows_the_originals_detail_its_heat_the_clean_pass_and_clips(page, sign_in, tmp_path):
@@ -58,6 +55,24 @@ def test_the_viewer_shows_the_originals_detail_its_heat_the_clean_pass_and_clips
     open_alarm(page, video.alarms.get())
     expect(page.locator("video")).to_have_js_property("readyState", 4)
     assert page.locator("video").evaluate("v => [v.paused, Math.round(v.duration)]") == [False, 2]
+
+
+def test_an_exterior_alarm_opens_beside_the_clean_pass_until_that_is_turned_off(page, sign_in):
+    earlier = depot.inspected(depot.batch(), depot.camera("car-roof"), car=depot.car())
+    pass_clean(earlier, depot.user(), "browsing")
+    sign_in(depot.user("viewer"))
+    open_alarm(page, alarms.on_car(depot.finding(label="missing"), camera="car-roof"))
+    expect(page.locator(".beside")).to_contain_text("Earlier clean pass")
+    page.keyboard.press("r")
+    expect(page.locator(".beside")).to_be_hidden()
+
+
+def test_an_outline_to_label_carries_its_number_and_class(page, sign_in):
+    outline = ((100, 100), (180, 100), (140, 160))
+    capture = depot.inspected(depot.batch(), depot.camera(), depot.finding(outline=outline))
+    sign_in(depot.user())
+    page.goto(f"/captures/{capture.pk}/label/")
+    expect(page.locator(".pane g:has(polygon) text")).to_have_text("1 foreign object")
 
 
 def test_keys_give_each_verdict_and_one_that_is_not_saved_is_reported(page, sign_in, page_problems):

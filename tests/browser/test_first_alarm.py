@@ -19,6 +19,7 @@ def save(scene, path):
 
 
 def start_upload(page, picker, files):
+    page.wait_for_load_state()  # a click returns before the new page's script listens for files
     page.locator(picker).set_input_files(files)
     page.get_by_role("button", name="Start the upload").click()
     page.wait_for_url(re.compile(r"/batches/\d+/"), timeout=SLOW)

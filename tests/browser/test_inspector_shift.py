@@ -1,16 +1,15 @@
 """One shift: a wet train pass, judged by two inspectors and signed off, and a repaired fault that comes back."""
 
 import re
-from datetime import timedelta
 
 import cv2
 import numpy as np
 import pytest
-from django.test import Client
-from django.utils import timezone
+from django.db.models.functions import Now
 from playwright.sync_api import expect
 
 from tests import alarms, depot
+from tests.launched import wait_for
 from webapp.captures.originals import keep_originals
 from webapp.defects.models import Defect
 from webapp.triage.models import Alarm, Verdict
@@ -20,11 +19,9 @@ WET = [f"02{number:02}" for number in range(8)]
 
 
 @pytest.fixture
-def colleagues_page(page, browser, live_server, page_problems, settings):
-    client, name = Client(), settings.SESSION_COOKIE_NAME
-    client.force_login(depot.user("inspector", "second inspector"), backend=settings.AUTHENTICATION_BACKENDS[-1])
+def colleagues_page(page, browser, live_server, page_problems):
     with browser.new_context(base_url=live_server.url) as context:
-        context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": live_server.url}])
+        context.add_cookies([depot.session_cookie(depot.user("inspector", "second inspector"), live_server.url)])
         context.on("console", lambda message: message.type == "error" and page_problems.append(message.text))
         context.on("weberror", lambda error: page_problems.append(str(error.error)))
         yield context.new_page()
@@ -32,7 +29,7 @@ def colleagues_page(page, browser, live_server, page_problems, settings):
 
 def bogie(batch, car, mark=None, camera="bogie-side-left", **place):
     """A picture with a raindrop, a bolt or nothing, and the finding that a model would give for it."""
-    pixels = np.random.default_rng(batch.pk * 1000 + int(car)).normal(100, 4, (480, 640)).astype(np.uint8)
+    pixels = np.random.default_rng(int(car)).normal(100, 4, (480, 640)).astype(np.uint8)
     if mark == "drop":
         cv2.circle(pixels, (230, 230), 28, 180, -1)
     elif mark == "bolt":
@@ -60,7 +57,7 @@ def finished(page):
 
 def test_a_shift(page, colleagues_page, sign_in, check_accessibility, tmp_path):
     inspector = depot.user("inspector")
-    yesterday = depot.batch(cars=["0101"], train="G1", taken_at=timezone.now() - timedelta(days=1))
+    yesterday = depot.batch(cars=["0101"], train="G1", taken_at=depot.days_ago(1))
     known = alarms.confirmed(bogie(yesterday, "0101", "bolt", end="A").alarms.get())
     batch = depot.batch(cars=["0101", "0102", "0103", *WET], reversed=["0101"], train="G1", name="G1 morning")
     turned_round = bogie(batch, "0101", "bolt", "bogie-side-right", end="A", side="left", reversed=True)
@@ -109,6 +106,7 @@ def test_a_shift(page, colleagues_page, sign_in, check_accessibility, tmp_path):
     colleagues_page.goto(bolt.get_absolute_url(), wait_until="networkidle")
     expect(colleagues_page.get_by_text("inspector is working on this alarm.")).to_be_visible()
     colleagues_page.goto("/defects/")
+    wait_for(lambda: not Alarm.objects.filter(held_until__gt=Now()).exclude(held_by=inspector).exists())
 
     # One key dismisses the bolt by mistake, one undoes that, and one confirms it.
     check_accessibility()

@@ -1,14 +1,13 @@
 """Both maps, used as an inspector uses them."""
 
 import re
-from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 from playwright.sync_api import expect
 
 from inspection.findings import Reason
 from tests import alarms, depot
+from tests.depot import days_ago
 
 CAMERA = "fasteners-slab"
 
@@ -16,10 +15,6 @@ CAMERA = "fasteners-slab"
 @pytest.fixture(autouse=True)
 def _inspector(sign_in):
     sign_in(depot.user("inspector"))
-
-
-def days_ago(days):
-    return timezone.now() - timedelta(days=days)
 
 
 def test_the_car_map_follows_a_car_through_its_passes(page, check_accessibility):

@@ -102,9 +102,9 @@ def test_label_retrain_compare_promote_roll_back_and_export(page, sign_in, worke
     start_teaching(scenario, by, [normal.pk], steps=20, options={"size": "256"})
     wait_for(scenario.versions.exists, 180)
     faulty = bogie.render("bottom", 50, 1, "foreign object")
-    confirmed, unlabelled = (
-        depot.capture(depot.batch(), camera, s.pixels) for s in (faulty, bogie.render("bottom", 51, 1))
-    )
+    # A car's id decides whether it is held out from teaching, and this one is not.
+    confirmed = depot.capture(depot.batch(), camera, faulty.pixels, car=depot.car(id=1))
+    unlabelled = depot.capture(depot.batch(), camera, bogie.render("bottom", 51, 1).pixels)
     report_miss(confirmed, by, "foreign object", faulty.regions[0].box, "field")
     sign_in(by)
 

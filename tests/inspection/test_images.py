@@ -144,7 +144,7 @@ FILES = [saved(COLOUR[:24, :24], kind).getvalue() for kind in ("JPEG", "PNG", "T
 
 
 @pytest.mark.filterwarnings("ignore")
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.sampled_from(FILES), st.integers(0, 200), st.binary(min_size=1, max_size=2))
 def test_a_damaged_header_gives_a_picture_or_a_reason(data, position, damage):
     try:

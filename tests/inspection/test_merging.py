@@ -2,7 +2,7 @@ from dataclasses import replace
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from inspection.arcing import HEAD_LOST
@@ -89,7 +89,6 @@ def test_train_findings_stay_single(task):
     assert len(merge(task, [clip(1, 0.0), clip(2, 0.0)], HALF)) == 2
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.sampled_from(TASKS), st.lists(st.tuples(*[st.integers(0, 9)] * 3), max_size=14), st.randoms())
 def test_every_alarm_is_in_one_event_whatever_the_order(task, entries, random):
     sightings = [

@@ -68,7 +68,7 @@ def test_every_frame_is_read_in_order_at_its_time(recording):
     assert info.frame_rate == pytest.approx(25, abs=0.6)
 
 
-@settings(derandomize=True, max_examples=8, deadline=None)
+@settings(max_examples=8)
 @given(st.lists(st.floats(0, 1.9) | st.sampled_from([0.04, 0.44, 0.48, 0.96, 1.92]), min_size=2, max_size=6))
 def test_spans_that_tile_give_every_frame_once(recording, cuts):
     edges = [0.0, *sorted(cuts), video.probe(recording).duration]
@@ -125,7 +125,7 @@ def test_a_hole_in_the_middle_is_reported(tmp_path, name):
         list(video.read_frames(path))
 
 
-@settings(derandomize=True, max_examples=6, deadline=None)
+@settings(max_examples=6)
 @given(st.integers(0, 2**32))
 def test_garbled_bytes_raise_nothing_but_unreadable(recording, seed):
     rng = np.random.default_rng(seed)

@@ -14,7 +14,7 @@ from wheeltapper.processes import Process
 
 
 def test_a_worker_with_no_shared_disk_inspects_from_a_bucket(
-    depot_environment, s3_environment, settings, monkeypatch, client, tmp_path
+    depot_environment, s3_environment, settings, monkeypatch, tmp_path
 ):
     for name, value in s3_environment.items():
         monkeypatch.setenv(name, value)
@@ -34,5 +34,4 @@ def test_a_worker_with_no_shared_disk_inspects_from_a_bucket(
 
     assert dict(Capture.objects.values_list("pk", "reason")) == {faulty.pk: "", lost.pk: "failed"}
     assert faulty.alarms.count() == 1 and health.storage_has_room()
-    client.force_login(depot.user(), backend=settings.AUTHENTICATION_BACKENDS[-1])
-    assert client.get(picture_url(faulty.pk))["Content-Type"].startswith("image/jpeg")
+    assert depot.signed_in(depot.user()).get(picture_url(faulty.pk))["Content-Type"].startswith("image/jpeg")

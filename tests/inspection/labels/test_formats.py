@@ -196,7 +196,7 @@ def test_a_fault_is_drawn_over_the_cover_that_it_lies_on(folder):
     assert (class_map(folder.read("trough").samples[0], ["normal", "damaged"], (200, 100)) == 1 + mask(1)).all()
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(st.integers(0, 10), st.integers(0, 10), st.integers(1, 10), st.integers(1, 10))
 def test_a_traced_rectangle_fills_the_same_pixels(x, y, width, height):
     layer = np.zeros((20, 20), bool)
@@ -205,7 +205,7 @@ def test_a_traced_rectangle_fills_the_same_pixels(x, y, width, height):
     assert (filled(np.array(outline), layer.shape) == layer).all()
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(st.text("ab=é ", min_size=1).filter(str.strip), st.integers(0, 90), st.integers(1, 9))))
 def test_exported_regions_read_back_the_same(entries):
     regions = tuple(Region(label, (x, x, x + side, x + side)) for label, x, side in entries)

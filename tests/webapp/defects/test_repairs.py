@@ -1,7 +1,4 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from tests import depot
 from tests.alarms import confirmed, dismissed, fresh, on_car, on_track
@@ -64,7 +61,7 @@ def test_steps_out_of_order_are_refused_and_work_keeps_its_confirmation(inspecto
 
 
 def test_a_supervisor_alone_changes_one_defects_priority(inspector, supervisor):
-    defect = confirmed(on_car(), at=timezone.now() - timedelta(days=2))
+    defect = confirmed(on_car(), at=depot.days_ago(2))
     assert [row["id"] for row in inspector.get("/api/v1/defects/?state=overdue").json()["results"]] == [defect.pk]
     url, change = f"/api/v1/defects/{defect.pk}/priority/", {"severity": Severity.MONITOR, "reason": "A sticker"}
     assert inspector.post(url, change).status_code == 403

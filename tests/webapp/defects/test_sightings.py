@@ -1,7 +1,4 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from tests import alarms, depot
 from tests.alarms import confirmed, fresh, on_car, on_track
@@ -71,7 +68,7 @@ def test_slow_growth_is_measured_from_the_last_verdict():
 
 
 def test_an_overdue_defect_alarms_on_every_pass():
-    defect = confirmed(on_car(), at=timezone.now() - timedelta(days=2))
+    defect = confirmed(on_car(), at=depot.days_ago(2))
     alarm = on_car()
     assert (alarm.because, confirmed(alarm), on_car().because) == ("overdue", defect, "overdue")
 

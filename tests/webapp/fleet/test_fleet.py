@@ -1,8 +1,5 @@
-from datetime import timedelta
-
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
-from django.utils import timezone
 
 from tests import depot
 from webapp.fleet.consists import follow_pass
@@ -60,5 +57,5 @@ def test_a_car_cannot_take_anothers_number_and_one_with_passes_stays(supervisor)
 
 def test_a_late_upload_of_an_old_pass_does_not_move_a_car_back():
     follow_pass(depot.batch(cars=["1"], train="New"))
-    follow_pass(depot.batch(cars=["1", "2"], train="Old", taken_at=timezone.now() - timedelta(days=1)))
+    follow_pass(depot.batch(cars=["1", "2"], train="Old", taken_at=depot.days_ago(1)))
     assert fleet() == [("1", "", "New", 1, False), ("2", "", "Old", 2, False)]

@@ -6,7 +6,7 @@ from inspection.errors import InputError
 from webapp.fleet.models import Car
 from webapp.fleet.numbers import car_for, car_number, check_digit, number_key, train_for
 
-quick = settings(derandomize=True, max_examples=60, deadline=None)
+quick = settings(max_examples=60)
 
 
 def test_spellings_of_one_number_are_one_car():

@@ -12,7 +12,7 @@ from webapp.intake.manifests import read_manifest
 from webapp.intake.tables import read_table
 from webapp.intake.times import date_order, parse_time
 
-quick = settings(derandomize=True, max_examples=40, deadline=None)
+quick = settings(max_examples=40)
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from webapp.lines.chainage import ROUNDING, label, parse_place
 from webapp.lines.models import Line
 from webapp.lines.notation import MILE
 
-quick = settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+one_line = settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 
 
 @pytest.fixture
@@ -65,14 +65,14 @@ def test_m_alone_is_ambiguous_where_posts_are_in_miles(line):
         parse_place(line, "3m")
 
 
-@quick
+@one_line
 @given(st.floats(9_800, 10_200) | st.floats(20_099, 20_101) | st.floats(0, 200_000), st.sampled_from(Line.Posts))
 def test_every_label_leads_back_to_its_place(line, metres, posts):
     line.posts = posts
     assert parse_place(line, label(line, metres)) == pytest.approx(metres, abs=ROUNDING)
 
 
-@quick
+@one_line
 @given(st.text("0123456789Kkm+.,' ()ich", max_size=12) | st.text(max_size=12))
 def test_any_text_is_refused_or_is_on_the_line(line, text):
     try:

@@ -1,15 +1,9 @@
-from datetime import timedelta
-
 from django.urls import reverse
-from django.utils import timezone
 
 from inspection.findings import Reason
 from tests import alarms, depot
+from tests.depot import days_ago
 from webapp.maps.places import place
-
-
-def days_ago(days):
-    return timezone.now() - timedelta(days=days)
 
 
 def car_map(client, number="0101", **query):

@@ -1,8 +1,5 @@
-from datetime import timedelta
-
 import pytest
 from django.urls import reverse
-from django.utils import timezone
 
 from inspection.findings import Reason
 from tests import alarms, depot
@@ -14,8 +11,7 @@ CAMERA = "fasteners-slab"
 
 
 def run(start, end, days=0):
-    taken_at = timezone.now() - timedelta(days=days)
-    return depot.batch(track=depot.track(), start_m=start, end_m=end, taken_at=taken_at)
+    return depot.batch(track=depot.track(), start_m=start, end_m=end, taken_at=depot.days_ago(days))
 
 
 def get(client, **query):

@@ -14,6 +14,7 @@ from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from tests import alarms, depot
+from tests.launched import free_port, wait_for
 from webapp.notifications import sending
 from webapp.notifications.channels import add_channel, set_active
 from webapp.notifications.duties import DUTIES
@@ -46,8 +47,7 @@ def inbox(settings):
             self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
             return "250 OK"
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        settings.EMAIL_HOST, settings.EMAIL_PORT = free.getsockname()
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     controller = Controller(
         Inbox(), hostname=settings.EMAIL_HOST, port=settings.EMAIL_PORT, server_hostname="localhost"
@@ -115,7 +115,7 @@ def test_a_silent_server_delays_no_other_and_is_given_up_in_the_end(receiver, mo
         add_channel(depot.user(), receiver.url)
         critical()
         sweep()
-        assert len(receiver.received) == 1
+        assert len(wait_for(lambda: receiver.received)) == 1
         dead.messages.update(next_attempt_at=timezone.now(), attempts=len(sending.RETRY_AFTER))
         sweep()
     assert dead.messages.get().progress == "failed"

@@ -1,8 +1,5 @@
-from datetime import timedelta
-
 import pytest
 from django.core.files.storage import default_storage
-from django.utils import timezone
 
 from tests import depot
 from webapp.captures.models import Batch, Original
@@ -16,7 +13,7 @@ def released(**fields):
 
 
 def a_year_passes():
-    then = timezone.now() - timedelta(days=365)
+    then = depot.days_ago(365)
     Batch.objects.update(created_at=then)
     Original.objects.update(stored_at=then)
 

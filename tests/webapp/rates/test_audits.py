@@ -10,7 +10,7 @@ from webapp.rates.duties import DUTIES
 from webapp.rates.models import Audit, Pool
 from webapp.triage.verdicts import report_miss
 
-FAULT = {"label": "foreign object", "box": list(reviewed.BOX)}
+FAULT = {"label": "foreign object", "box": list(depot.BOX)}
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_a_bad_answer_changes_nothing(inspector, viewer, audit):
 
 
 def test_a_drawn_capture_with_a_field_find_needs_no_auditor(audit):
-    report_miss(audit.capture, depot.user(), "foreign object", reviewed.BOX, "field")
+    report_miss(audit.capture, depot.user(), "foreign object", depot.BOX, "field")
     summary = reviewed.summary(depot.camera())
     assert (audits.waiting().count(), summary.estimate.misses.estimate, summary.field_finds) == (0, 1, 1)
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from benchmarks.rates import DEPOTS, Depot, simulate, trial
 from webapp.rates.estimators import Design, Group, audits_needed, estimate, faults_needed
 from webapp.rates.intervals import proportion
+from webapp.rates.periods import Period
 from webapp.rates.sampling import pools
-from webapp.rates.summaries import Period
 from webapp.rates.wording import headline, percent
 
 
@@ -82,7 +82,7 @@ def test_the_audits_asked_for_are_enough():
     assert audits_needed(found, 0.01) is None and faults_needed(0.02) == 183
 
 
-@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@settings(max_examples=150)
 @given(st.integers(0, 10**6), st.integers(1, 30), *[st.sampled_from([0, 0.1, 0.5, 1])] * 5)
 def test_any_depot_gets_ordered_bounds_around_what_is_known(seed, captures, faulty, answered, late, unsure, reported):
     chances = {"unreviewed": late, "unsure": (unsure, unsure), "reported": reported, "faulty": faulty}
@@ -93,7 +93,6 @@ def test_any_depot_gets_ordered_bounds_around_what_is_known(seed, captures, faul
     assert result.found.miss.value != 0
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.none() | st.floats(0, 1), min_size=1, max_size=60), st.floats(0.1, 100))
 def test_every_capture_has_a_chance_and_higher_scores_no_less(scores, audits):
     scores, chances = np.array(scores, float), np.zeros(len(scores))

@@ -20,7 +20,7 @@ def test_each_number_opens_its_own_pictures(viewer):
     camera = depot.camera()
     real, false, unreviewed, missed, clean = a_batch(camera)
     dark = depot.inspected(real.batch, camera, reason="too_dark")
-    report_miss(dark, depot.user(), "foreign object", reviewed.BOX, "field")
+    report_miss(dark, depot.user(), "foreign object", depot.BOX, "field")
     expected = {
         "missed": [missed],
         "caught": [real],

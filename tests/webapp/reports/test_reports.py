@@ -1,7 +1,7 @@
 import csv
 import io
 import subprocess
-from datetime import datetime, time, timedelta
+from datetime import datetime, time
 
 import pytest
 from django.core.files.storage import default_storage
@@ -92,7 +92,7 @@ def test_the_summary_gives_no_number_for_an_unknown_rate(viewer, batch):
 
 
 def test_the_handover_carries_what_earlier_shifts_left_open(viewer):
-    earlier = timezone.now() - timedelta(days=2)
+    earlier = depot.days_ago(2)
     reviewed.inspected(depot.camera(), 0.9, taken_at=earlier, due_at=earlier, name="Left open")
     reviewed.inspected(depot.camera(), 0.2, taken_at=earlier, state="released")
     assert [row["Batch"] for row in rows(viewer, "/reports/handover/?as=csv&table=batches")] == ["Left open"]

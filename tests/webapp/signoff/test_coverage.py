@@ -131,7 +131,7 @@ def test_a_gap_in_a_video_is_placed_by_its_odometer():
     assert pieces(batch) == [(0, 50, "inspected"), (50, 200, "too_dark"), (200, 300, "inspected")]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.integers(-5, 25), st.integers(0, 10), st.sampled_from("abc")), max_size=8))
 def test_the_topmost_layer_shows_at_every_place(drawn):
     layers = [(low, low + length, value) for low, length, value in drawn]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests import depot
+from tests.depot import BOX
 from webapp.refusals import Refused
 from webapp.teaching.labelling import coco_export, save_labels, shapes_to_edit
 from webapp.teaching.material import examples
@@ -10,8 +11,6 @@ from webapp.triage.verdicts import judge, report_miss
 from workers.datasets import dataset_for
 from workers.heartbeat import Heartbeat
 from workers.sources import Fetcher
-
-BOX = (100, 100, 180, 160)
 
 
 def taught_from(scenario):

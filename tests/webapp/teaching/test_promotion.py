@@ -2,16 +2,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests import depot
+from tests.alarms import fresh
 from webapp.jobs.models import Job
 from webapp.refusals import Refused
 from webapp.scenarios.models import ModelVersion, Scenario
 from webapp.scenarios.versions import activate
 from webapp.teaching.runs import compare, promote
 from webapp.triage.verdicts import judge
-
-
-def fresh(version):
-    return ModelVersion.objects.get(pk=version.pk)
 
 
 def test_a_candidate_that_loses_a_defect_needs_a_reason_and_rolling_back_needs_none():

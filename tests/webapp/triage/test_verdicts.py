@@ -2,7 +2,8 @@ import pytest
 
 from inspection.errors import InputError
 from tests import depot
-from tests.alarms import BOX, confirmed, dismissed, fresh, on_car, on_track
+from tests.alarms import confirmed, dismissed, fresh, on_car, on_track
+from tests.depot import BOX
 from webapp.captures.models import Batch, Capture
 from webapp.defects.models import Defect, Severity
 from webapp.refusals import Refused

@@ -1,7 +1,4 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from tests import alarms, depot, reviewed
 from webapp.trail.models import Entry
@@ -63,7 +60,7 @@ def test_raising_closes_no_alarm_and_reaches_no_other_model(supervisor, version)
 
 
 def test_lowering_offers_alarms_on_recent_batches_and_reopens_them(supervisor, version):
-    reviewed.inspected(depot.camera(), 0.4, taken_at=timezone.now() - timedelta(days=3))
+    reviewed.inspected(depot.camera(), 0.4, taken_at=depot.days_ago(3))
     recent = reviewed.inspected(depot.camera(), 0.4, 0.2, state="released")[0]
     change(supervisor, version, 0.3)
     assert not Alarm.objects.exists()

@@ -46,7 +46,7 @@ def spots(members):
 
 
 @pytest.mark.parametrize("name", ["bogie-bottom", "trough", "fasteners-slab", "pantograph"])
-@settings(derandomize=True, deadline=None, max_examples=5, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=5, suppress_health_check=list(HealthCheck))
 @given(pictures=st.lists(FINDINGS, min_size=3, max_size=5), rule=RULES)
 def test_the_preview_equals_inspecting_the_same_pictures_at_that_threshold(name, pictures, rule):
     with transaction.atomic():
