@@ -2,6 +2,7 @@ from django.utils import translation
 
 from tests import depot
 from tests.alarms import on_car
+from webapp.scenarios.models import Scenario
 
 
 def test_a_user_can_switch_the_pages_to_chinese(inspector):
@@ -11,6 +12,12 @@ def test_a_user_can_switch_the_pages_to_chinese(inspector):
     assert 'lang="zh-hans"' in home
     assert "过暗" in home
     assert "Too dark" not in home
+
+
+def test_standard_scenarios_are_named_in_the_readers_language_and_a_depots_own_as_written():
+    with translation.override("zh-hans"):
+        assert str(depot.camera().scenario) == "转向架底部"
+        assert str(Scenario(name="Clear")) == "Clear"
 
 
 def test_a_word_with_two_meanings_has_two_translations():

@@ -54,7 +54,7 @@ def first_steps(user: User) -> list[Step]:
             done=taught or bool(lesson),
             allowed=user.has_role(Role.SUPERVISOR),
             choices=[
-                (each.name, reverse("teaching:teach", args=[each.pk])) for each in Scenario.objects.order_by("pk")
+                (str(each), reverse("teaching:teach", args=[each.pk])) for each in Scenario.objects.order_by("pk")
             ],
         ),
         Step(

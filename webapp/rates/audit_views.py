@@ -23,7 +23,7 @@ from webapp.rates import audits
 from webapp.rates.counting import WHILE_YOU_WAIT, catch_up
 from webapp.rates.models import Audit
 from webapp.rates.serializers import AuditAnswerSerializer
-from webapp.scenarios.models import Scenario
+from webapp.scenarios.models import Scenario, scenario_name
 from webapp.triage.evidence import blind_source
 from webapp.triage.models import Verdict
 
@@ -42,7 +42,7 @@ def audit(request: HttpRequest) -> HttpResponse:
     doubts = audits.in_doubt() if user.supervises else Audit.objects.none()
     queue = doubts if asked["doubt"] else audits.waiting()
     by_scenario = queue.order_by("pool__scenario").values_list("pool__scenario", "pool__scenario__name")
-    counts = list(by_scenario.annotate(Count("pk")))
+    counts = [(pk, scenario_name(name), count) for pk, name, count in by_scenario.annotate(Count("pk"))]
     if asked["scenario"]:
         queue = queue.filter(pool__scenario=asked["scenario"])
     queue = queue.select_related("capture__original", "capture__camera", "pool__scenario")

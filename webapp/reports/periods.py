@@ -67,7 +67,7 @@ def period_report(period: Period) -> Report:
 
 
 def _scenario(row: Row) -> Marked:
-    return Marked(row[0].scenario.name, url=f"{reverse('rates:rates_of', args=[row[0].scenario.pk])}?{row[0].query}")
+    return Marked(str(row[0].scenario), url=f"{reverse('rates:rates_of', args=[row[0].scenario.pk])}?{row[0].query}")
 
 
 def _rate_columns(title: str, rate_of: Callable[[Summary], Rate]) -> list[Column]:

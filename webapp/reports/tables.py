@@ -50,7 +50,7 @@ def alarm_table(alarms: AlarmQuerySet, title: str, empty: str = "", *, printed: 
         Column(_("Alarm"), _name),
         Column(_("Batch"), lambda alarm: alarm.batch.name, printed=False),
         Column(_("Place"), place, wide=True),
-        Column(_("Scenario"), lambda alarm: alarm.scenario.name, printed=False),
+        Column(_("Scenario"), lambda alarm: str(alarm.scenario), printed=False),
         Column(_("Class"), lambda alarm: label_name(alarm.label)),
         Column(_("Severity"), _severity),
         Column(_("Score"), lambda alarm: alarm.score),

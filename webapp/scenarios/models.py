@@ -7,6 +7,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext
 
 from inspection import findings
 from inspection.card import Calibration, Card
@@ -23,6 +24,11 @@ class Task(models.TextChoices):
     TROUGH = "trough", _("Cable-trough covers")
 
 
+def scenario_name(name: str) -> str:
+    """A standard name in the reader's language, and a depot's own as it wrote it."""
+    return pgettext("scenario", name)
+
+
 class Scenario(models.Model):
     """A task as one kind of camera sees it."""
 
@@ -34,7 +40,7 @@ class Scenario(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.name
+        return scenario_name(self.name)
 
     def get_absolute_url(self) -> str:
         return reverse("scenarios:scenario", args=[self.pk])

@@ -90,7 +90,7 @@ def camera(request: HttpRequest, scenario: int, pk: int | None = None) -> HttpRe
         save_camera(form.instance, user_of(request))
         return redirect(owner)
     title = _("Change a camera") if pk else _("Add a camera")
-    context = {"title": title, "intro": owner.name, "form": form, "back": owner.get_absolute_url()}
+    context = {"title": title, "intro": owner, "form": form, "back": owner.get_absolute_url()}
     return render(request, "layout/form_page.html", context)
 
 

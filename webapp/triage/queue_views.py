@@ -16,6 +16,7 @@ from webapp.defects.models import Severity
 from webapp.layout.filters import OVERDUE, chips, filtered
 from webapp.layout.live import live_part
 from webapp.layout.paging import page_of
+from webapp.scenarios.models import scenario_name
 from webapp.triage import bulk, likeness
 from webapp.triage.filters import WAITING, AlarmFilter
 from webapp.triage.models import UNSETTLED, Alarm, AlarmQuerySet, BulkDismissal, Harmless
@@ -37,7 +38,8 @@ def queue(request: HttpRequest) -> HttpResponse:
     context |= {"page": page, "alarms": Alarm.objects.loaded(page), "waiting": waiting}
     if waiting:
         counts = {"count": Count("pk"), "critical": Count("pk", filter=Q(severity=Severity.STOP))}
-        context["scenarios"] = alarms.values("scenario", "scenario__name").annotate(**counts).order_by("scenario")
+        by_scenario = alarms.values("scenario", "scenario__name").annotate(**counts).order_by("scenario")
+        context["scenarios"] = [each | {"name": scenario_name(each["scenario__name"])} for each in by_scenario]
     if "shown" in request.GET:
         return live_part(request, "triage/queue_alarms.html", context)
     return render(request, "triage/queue.html", context)
