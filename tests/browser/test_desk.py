@@ -115,6 +115,19 @@ def test_keys_give_each_verdict_and_one_that_is_not_saved_is_reported(page, sign
     page_problems.clear()
 
 
+def test_an_alarm_escalated_while_the_next_ones_are_dealt_does_not_come_back(page, sign_in):
+    alarm, dealing = alarms.on_car(), []
+    sign_in(depot.user("inspector"))
+    page.route("**/alarms/next/", lambda route: route.continue_() if dealing else dealing.append(route))
+    open_alarm(page, alarm)
+    with page.expect_response("**/verdict/") as saved:
+        page.keyboard.press("e")
+    saved.value.finished()
+    page.wait_for_timeout(200)  # for the page to read that answer
+    dealing[0].continue_()
+    expect(page.get_by_text("Nothing more for you in this queue")).to_be_visible()
+
+
 def test_a_missed_fault_is_drawn_where_the_pointer_went(page, sign_in, check_accessibility):
     capture = depot.inspected(depot.batch(), depot.camera(), car=depot.car())
     sign_in(depot.user("inspector"))

@@ -99,7 +99,7 @@ function judge(judgement, words) {
   const json = { ...judgement, revision: card.revision, note: note.value };
   const entry = { card };
   made.push(entry);
-  hand.sending.add(card.id);
+  hand.send(card.id);
   find("[data-do=undo]").disabled = false;
   find("[data-last]").textContent = `${card.title}: ${words}`;
   advance();

@@ -8,9 +8,15 @@ export class Hand {
   ahead = []; // cards, most urgent first
   sending = new Set(); // judged here, and not yet saved
   skipped = new Set();
+  #judged = new Set(); // since the latest deal began, or being saved then
 
   constructor(urls) {
     this.urls = urls;
+  }
+
+  send(id) {
+    this.sending.add(id);
+    this.#judged.add(id);
   }
 
   async card(id) {
@@ -23,11 +29,13 @@ export class Hand {
 
   // Renews the hold and fills up. `current` gives the card on screen, which may change while this waits.
   async deal(current, onCard) {
+    // An alarm that was escalated meanwhile still waits, so the answer keeps it; it must not come back to this screen.
+    this.#judged = new Set(this.sending);
     const keep = [...new Set([current()?.id, this.ahead[0]?.id, ...this.sending])].filter(Boolean);
     const json = { keep, skip: [...this.skipped], count: 1 + AHEAD + this.sending.size };
     const hand = await api(`${this.urls.alarms}next/${location.search}`, { method: "POST", json });
     const dealt = (card) => hand.alarms.some(({ id, revision }) => id === card.id && revision === card.revision);
-    const wanted = (id) => id !== current()?.id && !this.sending.has(id) && !this.skipped.has(id);
+    const wanted = (id) => id !== current()?.id && !this.#judged.has(id) && !this.skipped.has(id);
     const order = (card) => hand.alarms.findIndex(({ id }) => id === card.id);
     const stale = keep.includes(current()?.id) && !dealt(current());
     this.ahead = this.ahead.filter(dealt);
