@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -65,7 +66,12 @@ class BatchSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(BatchProgressSerializer)
     def get_progress(self, batch: Batch) -> Any:
-        return BatchProgressSerializer((self.context.get("progress") or progress_of([batch]))[batch.pk]).data
+        return self._progress.to_representation((self.context.get("progress") or progress_of([batch]))[batch.pk])
+
+    @cached_property
+    def _progress(self) -> BatchProgressSerializer:
+        """One for a whole list, since each copies its fields."""
+        return BatchProgressSerializer()
 
 
 class BatchDetailSerializer(BatchSerializer):

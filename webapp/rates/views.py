@@ -16,7 +16,7 @@ from webapp.layout.paging import page_of
 from webapp.layout.validation import checked
 from webapp.rates import audits, wording
 from webapp.rates.charts import Reading, trend
-from webapp.rates.counting import WHILE_YOU_WAIT, catch_up, uncounted
+from webapp.rates.counting import catch_up, uncounted
 from webapp.rates.drawing import audits_per_batch, draw_more, plan_audits
 from webapp.rates.evidence import Shown, rows_behind, tiles
 from webapp.rates.forms import DrawForm, PeriodForm, PlanForm, ScopeForm
@@ -25,12 +25,13 @@ from webapp.rates.summaries import Scope, Summary, by_scenario
 from webapp.scenarios.labels import label_name
 from webapp.scenarios.models import Scenario, Task
 
+COUNTED_FIRST = 2  # changed batches; the page says how many more are left to the sweep
 QUICK_PERIODS = (7, 30, 90, 365)
 
 
 def _frame(form: PeriodForm) -> dict[str, Any]:
     """What every page of rates shows around its figures."""
-    catch_up(WHILE_YOU_WAIT)
+    catch_up(COUNTED_FIRST)
     quick = [(days, Period.recent(days)) for days in QUICK_PERIODS]
     return {"form": form, "quick": quick, "uncounted": uncounted().count()}
 
