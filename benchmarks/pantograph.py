@@ -23,7 +23,7 @@ from inspection.frames import Source
 from inspection.geometry import Box, iou
 from inspection.images import read_image
 from inspection.labels.reading import read_dataset
-from inspection.merging import Sighting, merge
+from inspection.merging import video_events
 from inspection.model import Model
 from inspection.rates import describe, rate
 from inspection.samples import Dataset, Sample
@@ -126,9 +126,7 @@ def report_video(model: Model, path: Path) -> None:
     started, spent = time.perf_counter(), time.process_time()
     frames = predict(model, [path])
     seconds, cpu = time.perf_counter() - started, time.process_time() - spent
-    seen = [(finding, frame.time, frame.seconds) for frame in frames for finding in frame.findings if finding.fault]
-    sightings = [Sighting(key, 0, *each) for key, each in enumerate(seen)]
-    events = merge("pantograph", sightings, Threshold(model.card.calibration.threshold))
+    events = video_events("pantograph", frames, Threshold(model.card.calibration.threshold))
     spans = [(event.peak.finding.label, *np.round(event.span, 2).tolist()) for event in events]
     heads = sum(any(not finding.fault for finding in frame.findings) for frame in frames)
     print(

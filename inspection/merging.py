@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from inspection.arcing import HEAD_LOST, HEAD_LOST_SECONDS
-from inspection.findings import Finding, Threshold
+from inspection.findings import Finding, Prediction, Threshold
 from inspection.geometry import area
 from inspection.tasks import Task
 
@@ -62,6 +62,12 @@ def merge(task: Task, sightings: Iterable[Sighting], threshold: Threshold) -> li
     else:
         events = [_event([sighting]) for sighting in alarming]
     return sorted(events, key=lambda event: event.members[0].key)
+
+
+def video_events(task: Task, frames: Iterable[Prediction], threshold: Threshold) -> list[Event]:
+    """`merge`, for the frames of one video."""
+    faults = [(f, frame.time, frame.seconds) for frame in frames for f in frame.findings if f.fault]
+    return merge(task, [Sighting(key, 0, *each) for key, each in enumerate(faults)], threshold)
 
 
 def _event(members: Sequence[Sighting]) -> Event:

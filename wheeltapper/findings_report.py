@@ -13,7 +13,7 @@ import numpy as np
 from inspection import arcing
 from inspection.card import Card
 from inspection.findings import Prediction, Threshold
-from inspection.merging import Sighting, merge
+from inspection.merging import video_events
 from inspection.rates import describe, rate
 
 
@@ -86,9 +86,7 @@ class Report:
         frames, self._video = self._video, []
         if not frames:
             return []
-        faults = [(f, frame.time, frame.seconds) for frame in frames for f in frame.findings if f.fault]
-        sightings = [Sighting(key, 0, *each) for key, each in enumerate(faults)]
-        events = merge(self.task, sightings, self.threshold)
+        events = video_events(self.task, frames, self.threshold)
         reasons = Counter(frame.reason for frame in frames if frame.reason)
         lines = [f"{self._path}: frames inspected: {describe(rate(len(frames) - reasons.total(), len(frames)))}"]
         lines += [f"  NOT INSPECTED  {count} frames: {reason.replace('_', ' ')}" for reason, count in reasons.items()]
