@@ -11,6 +11,8 @@ import numpy as np
 
 LEAST_FIT = 0.5
 LEAST_COVER = 0.85  # of each picture, that the other must show too
+SURE_FIT = 0.95  # below this the mirrored reference is tried too
+MIRROR_GAIN = 0.02  # of fit, by which that must be better
 COARSE = 48  # rows of the copies on which columns are matched
 LEVELS = ((48, 4), (96, 3), (256, 2))  # rows, and rounds of refinement
 LONGEST = 200  # times its own height; matching columns takes the square of this in memory
@@ -42,9 +44,11 @@ def align(pixels: np.ndarray, reference: np.ndarray) -> Aligned:
     reference = _resized(reference, (width, height))
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (pixels, reference)]
     (new, old), *finer = ([_detail(grey, min(rows, height)) for grey in greys] for rows, _ in LEVELS)
-    # Column matching follows a changing speed, but wanders where a picture has little to hold on to.
-    starts = _starts(new, old)
-    warp, fit = max((_refine(new, old, start, LEVELS[0][1]) for start in starts), key=lambda result: result[1])
+    warp, fit = _roughly(new, old)
+    # A line-scan camera mirrors a car that runs the other way, and most of a car matches its own mirror image.
+    if fit < SURE_FIT and (mirrored := _roughly(new, cv2.flip(old, 1)))[1] > fit + MIRROR_GAIN:
+        (warp, fit), reference = mirrored, cv2.flip(reference, 1)
+        finer = [[new, cv2.flip(old, 1)] for new, old in finer]
     for (new, old), (_, rounds) in zip(finer, LEVELS[1:], strict=True):
         warp, _ = _refine(new, old, _rescaled(warp, new.shape[1]), rounds)
     warped, covered = _apply(reference, _rescaled(warp, width))
@@ -86,6 +90,11 @@ def _apply(picture: np.ndarray, warp: np.ndarray) -> tuple[np.ndarray, np.ndarra
         source = picture[:, first : first + min(max(int(x.max()) - first + 2, 1), 32_000)]
         warped[strip] = cv2.remap(source, x - first, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return warped, covered
+
+
+def _roughly(new: np.ndarray, old: np.ndarray) -> tuple[np.ndarray, float]:
+    """Column matching follows a changing speed, but wanders where a picture has little to hold on to."""
+    return max((_refine(new, old, start, LEVELS[0][1]) for start in _starts(new, old)), key=lambda result: result[1])
 
 
 def _starts(new: np.ndarray, old: np.ndarray) -> list[np.ndarray]:

@@ -12,12 +12,12 @@ from inspection.methods.exterior.comparison import difference
 from inspection.methods.exterior.passes import Pair
 from inspection.networks.spotter import CROP, Crop, cell_classes
 
-LABELLED, MADE, CLEAN, HARD = 7, 5, 7, 5  # crops of each kind in a batch
-HARD_KEPT = 600
+SOUND, LABELLED, MADE = 12, 7, 5  # crops of each kind in a batch
 CHANGED_PLACES = 60  # noted in each pair
 
 T = TypeVar("T")
 Place = tuple[int, float, float]  # the pair's number, x, y
+Cut = tuple[np.ndarray, np.ndarray, np.ndarray]  # a crop of the picture, of its reference and of its classes
 
 
 class Crops:
@@ -34,35 +34,30 @@ class Crops:
             cells = generator.choice(weights.size, CHANGED_PLACES, p=weights.ravel() / weights.sum())
             self.changed += [(row, 4 * (cell % weights.shape[1]), 4 * (cell // weights.shape[1])) for cell in cells]
         self.made = [label for label in made_faults.LABELS if labels[label]]
-        self.hard: list[Place] = []
-        self.drawn: list[Place] = []
 
     def draw(self, rng: np.random.Generator) -> list[Crop]:
-        self.drawn = [self._clean_place(rng) for _ in range(CLEAN)]
-        self.drawn += [_any(self.hard, rng) if self.hard else self._clean_place(rng) for _ in range(HARD)]
-        crops = [self._cut(place, rng) for place in self.drawn]
-        crops += [self._cut(self._labelled_place(rng), rng) for _ in range(LABELLED if self.labelled else 0)]
-        while len(crops) < LABELLED + MADE + CLEAN + HARD:
-            crops.append(self._made(_any(crops, rng)[0], rng))
+        crops, numbers = self._sound(rng), list(self.labelled)
+        crops += [self._cut(self._labelled_place(numbers, rng), rng) for _ in range(LABELLED if numbers else 0)]
+        while len(crops) < SOUND + LABELLED + MADE:
+            crops.append(self._made(any_of(crops, rng)[0], rng))
         return [(_relit(new, old, rng), cell_classes(classes)) for new, old, classes in crops]
 
-    def judged(self, worst: np.ndarray) -> None:
-        """Clean places that nearly alarmed are shown again."""
-        self.hard += [place for place, loss in zip(self.drawn, worst, strict=False) if loss > 0.35]
-        del self.hard[:-HARD_KEPT]
+    def _sound(self, rng: np.random.Generator) -> list[Cut]:
+        places = [self._clean_place(rng) for _ in range(SOUND)]
+        return [self._cut(place, rng) for place in places]
 
     def _clean_place(self, rng: np.random.Generator) -> Place:
         if rng.random() < 0.5:
-            return _any(self.changed, rng)
+            return any_of(self.changed, rng)
         row = int(rng.integers(len(self.pairs)))
         height, width = self.pairs[row].classes.shape
         return row, rng.uniform(0, width), rng.uniform(0, height)
 
-    def _labelled_place(self, rng: np.random.Generator) -> Place:
-        row, (x, y, width, height) = _any(_any(list(self.labelled.values()), rng), rng)
+    def _labelled_place(self, numbers: Sequence[int], rng: np.random.Generator) -> Place:
+        row, (x, y, width, height) = any_of(self.labelled[any_of(numbers, rng)], rng)
         return row, x + width * rng.uniform(0.2, 0.8), y + height * rng.uniform(0.2, 0.8)
 
-    def _cut(self, place: Place, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _cut(self, place: Place, rng: np.random.Generator) -> Cut:
         pair = self.pairs[place[0]]
         linear = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 6), np.exp(rng.uniform(-0.35, 0.25)))[:, :2]
         linear = linear * rng.choice([-1, 1], 2)
@@ -78,18 +73,18 @@ class Crops:
         new, old = warp(pair.pixels, matrix, cv2.INTER_LINEAR), warp(pair.reference, slipped, cv2.INTER_LINEAR)
         return new, old, np.where(grown > 0, grown, classes)
 
-    def _made(self, texture: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _made(self, texture: np.ndarray, rng: np.random.Generator) -> Cut:
         new, old, classes = self._cut(self._clean_place(rng), rng)
-        label = _any(self.made, rng)
+        label = any_of(self.made, rng)
         before = cv2.absdiff(new, old)
-        where = made_faults.make(label, new, old, np.ascontiguousarray(texture.transpose(1, 0, 2)), rng)
+        where = made_faults.make(label, new, old, texture, rng)
         # A crack drawn on black, say, shows nothing.
         if where.any() and cv2.absdiff(cv2.absdiff(new, old), before)[where].max() >= made_faults.LEAST_CONTRAST:
             classes[where] = self.numbers[label]
         return new, old, classes
 
 
-def _any(options: Sequence[T], rng: np.random.Generator) -> T:
+def any_of(options: Sequence[T], rng: np.random.Generator) -> T:
     return options[int(rng.integers(len(options)))]
 
 

@@ -32,6 +32,31 @@ def make(label: str, new: np.ndarray, old: np.ndarray, texture: np.ndarray, rng:
     return cover > 100
 
 
+def mark_both(new: np.ndarray, old: np.ndarray, texture: np.ndarray, rng: np.random.Generator) -> None:
+    """Draws the same scratches, specks and fittings into the two crops, where they are no change."""
+    side, slip = len(new), rng.normal(0, 0.7, 2)
+    for _ in range(rng.integers(1, 4)):
+        radius, middle = float(np.exp(rng.uniform(np.log(2), np.log(20)))), side * rng.uniform(0.15, 0.85, 2)
+        cover = _crack(side, rng) if rng.random() < 0.25 else _shape(side, middle, radius, rng.random() < 0.3, rng)
+        if rng.random() < 0.6:
+            shade = rng.uniform(0.1, 0.8)
+            surfaces = [cv2.convertScaleAbs(crop, alpha=shade) for crop in (new, old)]
+        else:
+            surfaces = [_surface(texture, old[cover > 0].mean(axis=0), middle, radius, rng)] * 2
+        _lay(new, surfaces[0], cover)
+        _lay(old, surfaces[1], _slipped(cover, slip))
+
+
+def copy_back(new: np.ndarray, old: np.ndarray, where: np.ndarray, rng: np.random.Generator) -> None:
+    """Makes `old` show what `new` shows at and round (h, w) bool `where`."""
+    cover = cv2.GaussianBlur(cv2.dilate(255 * where.astype(np.uint8), np.ones((15, 15), np.uint8)), (0, 0), 3)
+    _lay(old, _slipped(new, rng.normal(0, 0.7, 2)), cover)
+
+
+def _slipped(crop: np.ndarray, slip: np.ndarray) -> np.ndarray:
+    return cv2.warpAffine(crop, np.column_stack([np.eye(2), slip]), crop.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+
+
 def _lay(crop: np.ndarray, surface: np.ndarray, cover: np.ndarray) -> None:
     alpha = cv2.GaussianBlur(cover, (3, 3), 0.7).astype(np.float32) / 255
     crop[:] = cv2.blendLinear(surface, crop, alpha, 1 - alpha)
@@ -65,6 +90,7 @@ def _surface(
     colour = behind
     while np.abs(colour - behind).max() < LEAST_CONTRAST:
         colour = (rng.uniform(10, 240) + rng.normal(0, rng.choice([6, 60]), 3)).clip(0, 255)
+    texture = cv2.transpose(texture)
     surface = cv2.addWeighted(texture, share := rng.uniform(0, 0.7), texture, 0, 0, dtype=cv2.CV_32F)
     surface = (surface + (colour - share * np.array(cv2.mean(texture)[:3])).astype(np.float32)).clip(0, 255)
     surface = surface.astype(np.uint8)

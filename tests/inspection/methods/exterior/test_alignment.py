@@ -51,6 +51,12 @@ def test_a_slower_pass_is_a_longer_picture_and_may_run_downwards():
     assert changed_share(cv2.transpose(picture), cv2.transpose(reference)) < 0.003
 
 
+@pytest.mark.parametrize("view", ["side", "roof"])
+def test_a_car_that_ran_the_other_way_is_no_change(view):
+    reference = car(view, 0).pixels
+    assert changed_share(scanned(reference[:, ::-1], start=10, speed=0.03, drop=4), reference) < 0.002
+
+
 def test_a_displaced_part_is_not_aligned_away():
     reference = train_of(1, 384)
     picture = reference.copy()

@@ -51,6 +51,18 @@ def test_each_fault_alarms_where_it_is(method, fault):
     assert {overlap(alarm.box, box_of(2, fault)) > 0.5 for alarm in alarms(method, shot(2, fault), shot(0))} == {True}
 
 
+def test_a_hurried_teaching_names_the_faults(method):
+    named = [alarms(method, shot(2, fault), shot(0))[0].label == fault for fault in scenes.FAULTS]
+    assert sum(named) >= 3
+
+
+def test_a_mirrored_pass_alarms_on_its_fault_alone(method):
+    pixels = cv2.flip(shot(2, "missing"), 1)
+    x0, y0, x1, y1 = box_of(2, "missing")
+    (alarm,) = alarms(method, pixels, shot(0))
+    assert overlap(alarm.box, (pixels.shape[1] - x1, y0, pixels.shape[1] - x0, y1)) > 0.5
+
+
 def test_dirt_and_turning_wheels_are_kept_but_do_not_alarm(method):
     (prediction,) = method.predict([frame(shot(3, "dirt"), shot(0))])
     assert prediction.reason is None
@@ -115,7 +127,7 @@ class ByLevel(classifier.Classifier):
         pass
 
     def logits(self, pixels, reference):
-        return np.abs(pixels - reference)[::4, ::4] - 5
+        return np.abs(pixels - reference)[::4, ::4, 0] - 5
 
     def fault_odds(self, logits):
         return logits
@@ -126,19 +138,19 @@ class ByLevel(classifier.Classifier):
     [
         (0, [3, 3], -1),  # they agree with the baseline, and excuse
         (0, [5, 5], 1),  # they show it growing, and do not
-        (2, [-4, -4], 3),  # they confirm
+        (1, [-3.5, -3.5], 3),  # they confirm
         (0, [], 1),
     ],
 )
 def test_recent_passes_excuse_a_doubt_only_where_they_agree_with_the_baseline(baseline, recent, expected):
     def marked(level):
-        picture = np.zeros((400, 600), np.float32)
-        picture[200:220, 300:320] = level
+        picture = np.zeros((402, 601, 1), np.float32)
+        picture[200:220, 300:320] = picture[390:, 590:] = picture[:8, :8] = level
         return picture
 
     judge, new = ByLevel(), marked(6)
     odds = judge.weighed(judge.logits(new, marked(baseline)), new, marked(baseline), map(marked, recent))
-    assert odds[52, 77] == pytest.approx(expected) and odds[0, 0] == -5
+    assert odds[[0, 52, 99], [0, 77, 149]] == pytest.approx(expected) and odds[20, 20] == -5
 
 
 def test_the_fast_path_gives_the_same_alarms_as_plain_pytorch(method, alarms_by_both_paths):
