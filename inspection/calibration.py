@@ -28,8 +28,12 @@ def calibrate(
     if natural is None:
         threshold = _rank_bound(normal, rate) if supported else _extrapolated(normal, rate)
     else:
-        bound = _rank_bound(normal, rate) if supported else _plausible(normal, rate)
-        threshold = max(_between(normal, faulty, natural), bound)
+        threshold = max(_between(normal, faulty, rate, natural), _plausible(normal, rate))
+        if supported:
+            # The proof rests on the few highest normal pictures, which often show a fault before it was marked.
+            proven = max(threshold, _rank_bound(normal, rate))
+            supported = not any(threshold <= score < proven for score in faulty)
+            threshold = proven if supported else threshold
         if threshold > _SUREST:
             threshold, supported = _SUREST, False
     threshold = float(Context(4, ROUND_CEILING).create_decimal(repr(float(threshold))))  # people read and type it
@@ -73,22 +77,35 @@ def _extrapolated(normal: Sequence[float], rate: float) -> float:
     return _just_above(tail if len(normal) < _HANDFUL else max(tail, *normal))
 
 
+def _by_chance(count: int, rate: float) -> int:
+    """How many of this many normal pictures may alarm at the target rate, 19 times in 20."""
+    chance = total = (1 - rate) ** count
+    alarms = 0
+    while chance and total < 0.95:
+        chance *= (count - alarms) / (alarms + 1) * rate / (1 - rate)
+        alarms, total = alarms + 1, total + chance
+    return alarms
+
+
 def _plausible(normal: Sequence[float], rate: float) -> float:
     """Too few pictures cannot prove a rate, but they can disprove it: the lowest threshold at which they do not."""
-    count = len(normal)
-    chances = np.cumsum([math.comb(count, k) * rate**k * (1 - rate) ** (count - k) for k in range(min(count, 20) + 1)])
-    allowed = max(1, int(np.searchsorted(chances, 0.95)))
-    return _just_above(sorted(normal)[-allowed - 1]) if count > allowed else 0.0
+    allowed = max(1, _by_chance(len(normal), rate))
+    return _just_above(sorted(normal)[-allowed - 1]) if len(normal) > allowed else 0.0
 
 
-def _between(normal: Sequence[float], faulty: Sequence[float], natural: float) -> float:
-    """Of the thresholds with the lowest false-alarm rate plus miss rate, the one nearest to `natural`."""
+def _between(normal: Sequence[float], faulty: Sequence[float], rate: float, natural: float) -> float:
+    """Of the thresholds with the lowest false-alarm rate plus miss rate, the one nearest to `natural`.
+
+    False alarms that the target rate explains do not count: clearing them would lose faint faults at other places.
+    Nor does a lone one, unless there are faults enough to show that clearing it is safe.
+    """
     scores = np.unique([0.0, *normal, *faulty])
     candidates = np.array([natural, *(scores[1:] + scores[:-1]) / 2, _just_above(scores[-1])])
     # A fault that the model did not see at all must not drag the threshold down into the noise.
     # Nor is it lowered into the normal pictures' scores: other places are dirtier than the few that were held out.
     candidates = candidates[candidates >= min(natural, max([natural / 4, *normal]))]
-    false_alarms = len(normal) - np.searchsorted(np.sort(normal), candidates)
+    excused = max(_by_chance(len(normal), rate), len(faulty) < _HANDFUL)
+    false_alarms = (len(normal) - np.searchsorted(np.sort(normal), candidates) - excused).clip(0)
     misses = np.searchsorted(np.sort(faulty), candidates)
     if not faulty:  # nothing shows what a higher threshold would miss, so one odd picture may not raise it far
         false_alarms = np.where(candidates <= 1.5 * natural, false_alarms, len(normal) + 1)

@@ -12,10 +12,11 @@ from inspection import quality
 from inspection.calibration import calibrate, pictures_needed
 from inspection.card import Calibration, Card
 from inspection.errors import InputError
-from inspection.evaluation import predictions
+from inspection.evaluation import hits, predictions
 from inspection.findings import Reason
 from inspection.images import Unreadable, read_image
 from inspection.lesson import Lesson, Progress
+from inspection.methods.exterior.passes import coming_faults
 from inspection.methods.registry import method_class
 from inspection.model import Model
 from inspection.networks.backbone import LICENCES
@@ -75,7 +76,10 @@ def split(dataset: Dataset, lesson: Lesson, task: Task) -> tuple[Dataset, Datase
     groups: dict[str, list[Sample]] = {}
     for sample in labelled:
         groups.setdefault(sample.group, []).append(sample)
-    wanted = min(HELD_OUT_SHARE * len(labelled), _ENOUGH_HELD_OUT * pictures_needed(lesson.target_false_alarm_rate))
+    if task == "exterior":  # a place's only pass has nothing to be compared with, and so gives no score
+        groups = {name: group for name, group in groups.items() if len(group) > 1} or groups
+    enough = _ENOUGH_HELD_OUT * pictures_needed(lesson.target_false_alarm_rate)
+    wanted = min(HELD_OUT_SHARE * sum(map(len, groups.values())), enough)
     totals, taken = _classes(dataset, labelled), Counter[str]()
     held: set[Sample] = set()
     shuffled = random.Random(lesson.seed).sample(list(groups.values()), len(groups))
@@ -146,9 +150,13 @@ def _survey(dataset: Dataset, lesson: Lesson) -> tuple[Dataset, quality.Profile,
 
 
 def _scores(model: Model, held_out: Dataset, lesson: Lesson) -> Mapping[Path, float]:
+    """Without the clean passes whose top finding lies where the next fault was marked: they show it beginning."""
     scores = {}
+    coming = coming_faults(held_out) if model.card.task == "exterior" else {}
     for done, (sample, prediction) in enumerate(predictions(model, held_out)):
         lesson.report(Progress("Setting the threshold", done + 1, len(held_out.samples)))
-        if prediction.findings or prediction.reason is None:
+        top = [finding for finding in prediction.findings if finding.fault][:1]
+        early = not held_out.faulty(sample) and hits(top, coming.get(sample, []))
+        if (prediction.findings or prediction.reason is None) and not early:
             scores[sample.path] = prediction.score or 0.0
     return scores

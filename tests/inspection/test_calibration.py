@@ -47,6 +47,23 @@ def test_faint_faults_do_not_lower_the_threshold_into_the_normal_scores():
     assert calibrate([0.1] * 29 + [0.4, 0.57], [0.3, 0.31, 0.33, 0.9, 1.0], 0.02, natural=0.5).threshold >= 0.5
 
 
+def test_false_alarms_that_the_target_rate_explains_do_not_raise_the_threshold():
+    assert calibrate([0.2] * 29 + [0.7, 0.8], [0.9] * 20, 0.02, natural=0.5).threshold == 0.5
+    assert 0.6 < calibrate([0.2] * 28 + [0.6, 0.7, 0.8], [0.9] * 20, 0.02, natural=0.5).threshold < 0.7
+
+
+def test_one_normal_picture_in_two_raises_the_threshold_only_where_many_faults_allow_it():
+    assert calibrate([0.2, 0.7], [0.9] * 4, 0.02, natural=0.5).threshold == 0.5
+    assert calibrate([0.2, 0.7], [0.9] * 20, 0.02, natural=0.5).threshold == pytest.approx(0.8, abs=1e-3)
+
+
+def test_the_target_rate_is_not_proven_at_the_price_of_held_out_faults():
+    normal = [0.2] * 59 + [0.9]
+    proven, costly = (calibrate(normal, [faintest, 0.99], 0.02, natural=0.5) for faintest in (0.95, 0.7))
+    assert (proven.threshold, proven.supported) == (0.9001, True)
+    assert (costly.threshold, costly.supported) == (0.5, False)
+
+
 def test_one_mislabelled_picture_does_not_silence_the_model():
     calibration = calibrate([0.01] * 60 + [0.9999], [0.99], 0.02, natural=0.5)
     assert calibration.threshold < 0.99

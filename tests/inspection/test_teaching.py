@@ -1,10 +1,13 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from inspection import teaching
 from inspection.errors import InputError
+from inspection.findings import Finding, Prediction
 from inspection.lesson import Lesson
 from inspection.samples import Dataset, Region, Sample
 from inspection.teaching import split, teach
@@ -34,6 +37,22 @@ def test_a_single_place_is_split_in_time_and_keeps_its_baseline():
     fitting, held = split(dataset(*[(0, "normal")] * 10), Lesson(), "exterior")
     assert [sample.path.name for sample in fitting.samples] == list("01234567")
     assert [sample.path.name for sample in held.samples] == list("089")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exterior_places_with_one_pass_are_not_held_out(seed):
+    passes = [(place, "normal") for place in range(30) for _ in range(4 if place < 10 else 1)]
+    _, held = split(dataset(*passes), Lesson(seed=seed), "exterior")
+    assert (len(held.samples), len({sample.group for sample in held.samples})) == (8, 2)
+
+
+@pytest.mark.parametrize(("task", "counted"), [("exterior", "0234"), ("fastener", "01234")])
+def test_a_fault_seen_before_it_was_marked_is_no_false_alarm(monkeypatch, task, counted):
+    place = dataset((0, "normal"), (0, "normal"), (0, "broken"), (0, "broken"), (0, "normal"))
+    seen = [Prediction([Finding("broken", 0.9, (left, 0, left + 9, 9))]) for left in (50, 0, 0, 0, 0)]
+    monkeypatch.setattr(teaching, "predictions", lambda *_: zip(place.samples, seen, strict=True))
+    scores = teaching._scores(SimpleNamespace(card=SimpleNamespace(task=task)), place, Lesson())
+    assert "".join(path.name for path in scores) == counted
 
 
 def test_unusable_pictures_are_named_and_left_out(bogie_picture, tmp_path):
