@@ -58,16 +58,9 @@ def page(browser, live_server, transactional_db, page_problems):
 @pytest.fixture
 def sign_in(page, live_server):
     """`sign_in(user)` gives the page that user's session, without the form."""
-    from django.conf import settings
-    from django.test import Client
+    from tests import depot
 
-    def sign_in(user):
-        client = Client()
-        client.force_login(user, backend=settings.AUTHENTICATION_BACKENDS[-1])
-        name = settings.SESSION_COOKIE_NAME
-        page.context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": live_server.url}])
-
-    return sign_in
+    return lambda user: page.context.add_cookies([depot.session_cookie(user, live_server.url)])
 
 
 @pytest.fixture
@@ -77,6 +70,7 @@ def check_accessibility(page):
     from playwright.sync_api import expect
 
     def check():
+        page.wait_for_load_state()
         # A panel that waits for an answer is dimmed, and has no contrast to speak of.
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
         options = {
