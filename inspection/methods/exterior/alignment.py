@@ -53,7 +53,7 @@ def align(pixels: np.ndarray, reference: np.ndarray) -> Aligned:
         warp, _ = _refine(new, old, _rescaled(warp, new.shape[1]), rounds)
     warped, covered = _apply(reference, _rescaled(warp, width))
     relit = _relight(warped, pixels)
-    np.copyto(relit, pixels, where=~covered[..., None])
+    cv2.copyTo(pixels, (~covered).view(np.uint8), relit)
     first, last = (np.array([0, 1]) + warp[0, [0, -1]] / warp.shape[1]).clip(0, 1)
     return Aligned(relit, min(float(covered[::4, ::4].mean()), float(last - first)), fit)
 

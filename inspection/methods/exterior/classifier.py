@@ -58,7 +58,7 @@ class Classifier:
     @torch.no_grad()
     def _present_odds(self, pair: Pair) -> np.ndarray:
         """(h / 4, w / 4) untempered log odds of a fault, in the middle of teaching."""
-        network, both, teaching = self.network, np.dstack([pair.pixels, pair.reference]), self.network.training
+        network, both, teaching = self.network, cv2.merge([pair.pixels, pair.reference]), self.network.training
         logits = network.eval()(torch.from_numpy(padded(both)[None]).to(self.runner.device))[0].cpu().numpy()
         network.train(teaching)
         return _cropped(self.fault_odds(logits), both) * TEMPERATURE + self.prior
@@ -72,7 +72,7 @@ class Classifier:
             for x in range(0, width, TILE):
                 top, left = min(y, MARGIN), min(x, MARGIN)
                 window = np.s_[y - top : y + TILE + MARGIN, x - left : x + TILE + MARGIN]
-                (logits,) = self.runner(padded(np.concatenate([pixels[window], reference[window]], axis=2))[None])
+                (logits,) = self.runner(padded(cv2.merge([pixels[window], reference[window]]))[None])
                 row.append(logits[0, :, top // STRIDE :, left // STRIDE :][:, : TILE // STRIDE, : TILE // STRIDE])
             rows.append(row)
         return _cropped(np.block(rows), pixels)

@@ -13,6 +13,7 @@ from inspection.methods.exterior.passes import Pair
 from inspection.networks.spotter import CROP, Crop, cell_classes
 
 SOUND, LABELLED, MADE = 12, 7, 5  # crops of each kind in a batch
+SCARS = 0.4  # of the made faults, where no real one is labelled
 CHANGED_PLACES = 60  # noted in each pair
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class Crops:
             weights = difference(pair.pixels, pair.reference)[::4, ::4] + 0.05
             cells = generator.choice(weights.size, CHANGED_PLACES, p=weights.ravel() / weights.sum())
             self.changed += [(row, 4 * (cell % weights.shape[1]), 4 * (cell // weights.shape[1])) for cell in cells]
+        self.fault_numbers = [number for number in self.labelled if self.faults[number]]
         self.made = [label for label in made_faults.LABELS if labels[label]]
 
     def draw(self, rng: np.random.Generator) -> list[Crop]:
@@ -77,7 +79,11 @@ class Crops:
         new, old, classes = self._cut(self._clean_place(rng), rng)
         label = any_of(self.made, rng)
         before = cv2.absdiff(new, old)
-        where = made_faults.make(label, new, old, texture, rng)
+        # Drawn shapes are smooth and real damage is rough. With no example of it, the network would take it for dirt.
+        if not self.fault_numbers and "other" in self.made and rng.random() < SCARS:
+            label, where = "other", made_faults.scar(new, rng)
+        else:
+            where = made_faults.make(label, new, old, texture, rng)
         # A crack drawn on black, say, shows nothing.
         if where.any() and cv2.absdiff(cv2.absdiff(new, old), before)[where].max() >= made_faults.LEAST_CONTRAST:
             classes[where] = self.numbers[label]

@@ -28,7 +28,6 @@ class Lookalikes(Crops):
         """`odds` gives the pupil's present log odds of a fault, (h / 4, w / 4)."""
         super().__init__(pairs, labels, generator)
         self.odds = odds
-        self.fault_numbers = [number for number in self.labelled if self.faults[number]]
         self.hard: list[Place] = []
         self.drawn: list[Place] = []
         self.until_search = float(SEARCH_FROM)

@@ -32,6 +32,18 @@ def make(label: str, new: np.ndarray, old: np.ndarray, texture: np.ndarray, rng:
     return cover > 100
 
 
+def scar(new: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Roughens a ragged patch of the crop, as chipping or rust would, and gives (h, w) bool of where."""
+    side = len(new)
+    radius = float(np.exp(rng.uniform(np.log(6), np.log(40))))
+    cover = _shape(side, side * rng.uniform(0.25, 0.75, 2), radius, False, rng)
+    grains = [rng.standard_normal(rng.integers(*counts, 2), np.float32) for counts in ((8, 20), (20, 50))]
+    rough = sum(cv2.resize(grain, (side, side), interpolation=cv2.INTER_CUBIC) for grain in grains)
+    gain = np.exp(rng.uniform(-0.6, 0.05) + rng.uniform(0.1, 0.3) * rough)
+    _lay(new, cv2.convertScaleAbs(new * gain[..., None]), cover)
+    return cover > 100
+
+
 def mark_both(new: np.ndarray, old: np.ndarray, texture: np.ndarray, rng: np.random.Generator) -> None:
     """Draws the same scratches, specks and fittings into the two crops, where they are no change."""
     side, slip = len(new), rng.normal(0, 0.7, 2)

@@ -6,6 +6,7 @@ from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.methods.exterior import lookalikes, made_faults, passes
 from inspection.methods.exterior.comparison import LEVEL, difference
+from inspection.methods.exterior.crops import Crops
 from inspection.methods.exterior.muon import orthogonalised
 from inspection.scenes import exterior as scenes
 from inspection.scenes.export import write_scene
@@ -52,6 +53,17 @@ def test_a_mark_on_both_passes_is_no_change(seed):
     made_faults.mark_both(new, old, plain, rng)
     changed, marked = ((difference(new, other) >= LEVEL).sum() for other in (old, plain))
     assert changed < marked / 4
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_scars_stand_in_where_no_fault_is_labelled(monkeypatch, labelled):
+    scars, scar = [], made_faults.scar
+    monkeypatch.setattr(made_faults, "scar", lambda *arguments: scars.append(scar(*arguments)) or scars[-1])
+    grey, classes = np.full((200, 200, 3), 120, np.uint8), np.zeros((200, 200), np.uint8)
+    classes[90:110, 90:110] = labelled
+    rng = np.random.default_rng(0)
+    Crops([passes.Pair(grey, grey, classes)], LABELS, rng).draw(rng)
+    assert any(where.any() for where in scars) != labelled
 
 
 def test_an_orthogonalised_step_is_about_as_long_in_every_direction():
