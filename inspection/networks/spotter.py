@@ -29,6 +29,10 @@ class Spot:
     cells: tuple[np.ndarray, np.ndarray]  # rows and columns
 
 
+def adam(network: nn.Module) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(network.parameters(), lr=5e-3, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+
+
 class Spotter(nn.Module):
     faults: torch.Tensor
 
@@ -79,6 +83,7 @@ class Spotter(nn.Module):
         steps: int,
         stage: str,
         judged: Callable[[np.ndarray], None] = lambda worst: None,
+        optimiser: Callable[[nn.Module], torch.optim.Optimizer] = adam,
     ) -> None:
         """`judged` hears how near each crop of the last batch came to a false alarm."""
 
@@ -89,8 +94,7 @@ class Spotter(nn.Module):
             return total
 
         self.to(lesson.device).to(memory_format=torch.channels_last)
-        optimiser = torch.optim.AdamW(self.parameters(), lr=5e-3, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-        train(self, draw, [Objective(optimiser, loss, clip=3.0)], lesson, steps, stage)
+        train(self, draw, [Objective(optimiser(self), loss, clip=3.0)], lesson, steps, stage)
 
 
 def padded(pixels: np.ndarray) -> np.ndarray:

@@ -10,11 +10,11 @@ from torch import nn
 from torch.nn import functional
 
 from inspection.lesson import Lesson
-from inspection.methods.exterior import muon
 from inspection.methods.exterior.lookalikes import Lookalikes
+from inspection.methods.exterior.muon import Muon
 from inspection.methods.exterior.passes import Pair
 from inspection.networks.runner import Runner
-from inspection.networks.spotter import GRID, STRIDE, Spotter, padded
+from inspection.networks.spotter import GRID, STRIDE, Spotter, adam, padded
 from inspection.networks.training import seeded
 
 STEPS = 1600
@@ -51,8 +51,8 @@ class Classifier:
         # A short teaching leaves the network unsure of real faults too, so it has less to be talked out of.
         classifier = cls(labels, PRIOR * min(1.0, steps / HURRIED), lesson.device)
         crops = Lookalikes(pairs, labels, generator, classifier._present_odds)
-        teach = muon.teach if steps < HURRIED else Spotter.teach
-        teach(classifier.network, crops.draw, lesson, STEPS, "Learning changes", crops.judged)
+        optimiser = Muon if steps < HURRIED else adam
+        classifier.network.teach(crops.draw, lesson, STEPS, "Learning changes", crops.judged, optimiser)
         return classifier
 
     @torch.no_grad()

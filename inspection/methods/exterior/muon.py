@@ -3,40 +3,14 @@
 PyTorch's own takes no convolutions, and works in bfloat16, which most CPUs only emulate.
 """
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch import nn
-
-from inspection.lesson import Lesson
-from inspection.networks.spotter import Crop, Spotter
-from inspection.networks.training import Objective, train
 
 RATE, DECAY = 0.03, 0.05
 ADAM_RATE = 0.01
 MOMENTUM, SQUARES = 0.9, 0.98
-
-
-def teach(
-    network: Spotter,
-    draw: Callable[[np.random.Generator], Sequence[Crop]],
-    lesson: Lesson,
-    steps: int,
-    stage: str,
-    judged: Callable[[np.ndarray], None],
-) -> None:
-    """As `Spotter.teach`, which uses Adam."""
-
-    def loss(crops: Sequence[Crop]) -> torch.Tensor:
-        pixels, classes = (torch.from_numpy(np.stack(part)).to(lesson.device) for part in zip(*crops, strict=True))
-        total, worst = network.losses(pixels, classes.long())
-        judged(worst.cpu().numpy())
-        return total
-
-    network.to(lesson.device).to(memory_format=torch.channels_last)
-    train(network, draw, [Objective(Muon(network), loss, clip=3.0)], lesson, steps, stage)
 
 
 class Muon(torch.optim.Optimizer):
