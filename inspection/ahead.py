@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -14,7 +15,7 @@ def worked_ahead(
     work: Callable[[Item], Result],
     items: Iterable[Item],
     *,
-    threads: int,
+    threads: int | ThreadPoolExecutor,
     most_items: int,
     size: Callable[[Item], float] = lambda item: 0,
     most_size: float = math.inf,
@@ -22,10 +23,10 @@ def worked_ahead(
     """Each item's result, in order. `items` is only ever advanced in the caller's thread.
 
     The items in hand number at most `most_items`, and their sizes add up to at most `most_size`. A larger one goes
-    through alone.
+    through alone. `threads` is how many to start, or a pool that outlives the call.
     """
     waiting: deque[tuple[Future[Result], float]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) if isinstance(threads, int) else nullcontext(threads) as pool:
         for item in items:
             own = size(item)
             while waiting and (len(waiting) >= most_items or own + sum(held for _, held in waiting) > most_size):

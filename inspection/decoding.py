@@ -1,12 +1,13 @@
 """Decodes pictures and video in background threads, a bounded way ahead of the model."""
 
 import math
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
+
+import torch
 
 from inspection import images, quality
 from inspection.ahead import worked_ahead
@@ -60,7 +61,7 @@ class Decoder:
         started = worked_ahead(
             self._start,
             ((source, _header(source)) for source in sources),
-            threads=min(self.ahead, os.cpu_count() or 1),
+            threads=min(self.ahead, torch.get_num_threads()),
             most_items=self.ahead,
             size=_pixels,
             most_size=PIXELS_AHEAD,

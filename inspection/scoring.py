@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import torch
@@ -17,9 +19,11 @@ from inspection.networks.runner import is_plain, lanes
 from inspection.quality import Profile
 from inspection.zones import is_ignored, zone_mask
 
-_CPU_BATCH = 2
-_CUDA_BATCH, _CUDA_LANES = 64, 2  # one batch is made ready while the other is on the card
+_CPU_BATCH, _CUDA_BATCH = 2, 32
 _BYTES_AT_ONCE = 400_000_000
+
+# PyTorch keeps cuDNN's plans for each thread, and making them again would take longer than a job.
+_lasting_threads = cache(ThreadPoolExecutor)
 
 
 def inspect(model: Model, sources: Iterable[Source], floor: float | None = None) -> Iterator[tuple[Source, Prediction]]:
@@ -32,7 +36,7 @@ def inspect(model: Model, sources: Iterable[Source], floor: float | None = None)
     scored = worked_ahead(
         scorer.score,
         scorer.batches(items),
-        threads=scorer.lanes,
+        threads=scorer.lanes if model.device == "cpu" else _lasting_threads(scorer.lanes),
         most_items=scorer.lanes + 1,
         size=lambda batch: sum(map(_bytes, batch)),
         most_size=_BYTES_AT_ONCE,
@@ -51,7 +55,7 @@ class _Scorer:
         # To these an unfit picture differs everywhere. One alarm is enough to have it looked at.
         self.finds_differences = model.card.task in ("bogie", "exterior")
         self.profile = Profile.from_card(model.card.quality)
-        fast = (_CPU_BATCH, lanes()) if model.device == "cpu" else (_CUDA_BATCH, _CUDA_LANES)
+        fast = _CPU_BATCH if model.device == "cpu" else _CUDA_BATCH, lanes()
         self.batch_size, self.lanes = (1, 1) if is_plain() else fast
 
     def batches(self, items: Iterable[Decoded | Failed]) -> Iterator[list[Decoded | Failed]]:

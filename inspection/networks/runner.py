@@ -26,6 +26,12 @@ def lanes() -> int:
     return min(torch.get_num_threads(), _MOST_LANES)
 
 
+def planned_rows(count: int) -> int:
+    """At most a quarter more than `count`. cuDNN plans anew for each size of batch, so few sizes are used."""
+    step = 1 << max(0, count.bit_length() - 3)
+    return count + -count % step
+
+
 class Runner:
     """Wraps a module whose `forward` maps tensors (n, ...) to a tensor or a flat sequence of tensors (n, ...).
 
@@ -56,9 +62,13 @@ class Runner:
 
     @torch.inference_mode()
     def _run_torch(self, inputs: tuple[np.ndarray, ...]) -> list[np.ndarray]:
-        with torch.autocast("cuda", torch.float16, enabled=self.device.type == "cuda" and not self.plain):
-            result = self.module(*(torch.from_numpy(np.ascontiguousarray(array)).to(self.device) for array in inputs))
-        outputs = [result] if isinstance(result, torch.Tensor) else result
+        count, fast = len(inputs[0]), self.device.type == "cuda" and not self.plain
+        tensors = [torch.from_numpy(np.ascontiguousarray(array)).to(self.device) for array in inputs]
+        if fast and (rows := planned_rows(count)) > count:
+            tensors = [torch.cat([tensor, tensor[: rows - count]]) for tensor in tensors]
+        with torch.autocast("cuda", torch.float16, enabled=fast):
+            result = self.module(*tensors)
+        outputs = [output[:count] for output in ([result] if isinstance(result, torch.Tensor) else result)]
         return [(output.float() if output.is_floating_point() else output).cpu().numpy() for output in outputs]
 
     def _session(self, inputs: tuple[np.ndarray, ...]) -> Any:
