@@ -5,13 +5,14 @@ from contextlib import closing, suppress
 from typing import Any
 
 from celery import Celery, Task
-from celery.signals import worker_ready
+from celery.signals import celeryd_init, worker_ready
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
 
 from django.conf import settings
 from django.db import Error, connection
 
+from inspection.devices import thread_limits
 from webapp.jobs.wakeups import TASK, wake
 
 app = Celery("wheeltapper", broker=settings.REDIS_URL)
@@ -37,6 +38,11 @@ def work(task: Task, queue: str) -> None:
     work_through(queue, task.request.hostname)
 
 
+@celeryd_init.connect
+def _share_the_cores(options: dict[str, Any], **_: Any) -> None:
+    os.environ.update(thread_limits(options["concurrency"] or os.cpu_count() or 1))
+
+
 @worker_ready.connect
 def _announce(sender: Any, **_: Any) -> None:
     from workers.presence import keep_announcing
@@ -45,11 +51,11 @@ def _announce(sender: Any, **_: Any) -> None:
 
 
 @worker_ready.connect
-def _warm_up(**_: Any) -> None:
-    """With no job to do, the wake-up loads torch and the active models."""
+def _warm_up(sender: Any, **_: Any) -> None:
+    """With no job to do, a wake-up loads torch and the active models into the process that takes it."""
     from webapp.jobs.models import Queue
     from webapp.scenarios.models import Scenario
 
     with suppress(Error), closing(connection):
         if Queue.INSPECT in app.amqp.queues.consume_from and Scenario.objects.exclude(active_model=None).exists():
-            wake(Queue.INSPECT, 1)
+            wake(Queue.INSPECT, sender.controller.concurrency)

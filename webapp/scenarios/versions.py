@@ -13,7 +13,7 @@ from webapp.accounts.models import User
 from webapp.captures.models import Capture
 from webapp.inspections.scheduling import schedule
 from webapp.jobs.models import Queue
-from webapp.jobs.wakeups import wake_on_commit
+from webapp.jobs.wakeups import MOST_WAITING, wake_on_commit
 from webapp.refusals import Refused
 from webapp.scenarios.models import ModelVersion, Scenario, Threshold
 from webapp.storage import store
@@ -52,4 +52,4 @@ def activate(version: ModelVersion, by: User, reason: str = "") -> None:
     ModelVersion.objects.filter(pk=version.pk).update(activated_at=Now())
     record(by, gettext_noop("Made a model active"), version, reason=reason)
     schedule(Capture.objects.filter(camera__scenario=version.scenario_id))
-    wake_on_commit(Queue.INSPECT)  # an idle worker loads it before the next batch comes
+    wake_on_commit(Queue.INSPECT, MOST_WAITING)  # idle workers load it before the next batch comes
