@@ -60,12 +60,14 @@ def render(task: Task, folder: Path) -> None:
             write_scene(scene, folder / side / f"{seed:05}.jpg")
 
 
-def folder_of(task: Task, name: str, data: Path, scratch: Path) -> Path:
-    """Where a set lies. A rendered one is drawn now."""
+def folder_of(task: Task, name: str, options: argparse.Namespace, scratch: Path) -> Path:
+    """Where a set lies. A rendered one is drawn now, unless it was kept."""
     if name != "rendered":
-        return data / name
-    render(task, scratch)
-    return scratch
+        return options.data / name
+    if not (folder := (options.keep or scratch) / f"{task}-rendered").exists():
+        render(task, draft := folder.with_suffix(".part"))
+        draft.rename(folder)
+    return folder
 
 
 def cell(figure: Any) -> str:
@@ -95,7 +97,7 @@ def spelt(options: Mapping[str, str]) -> str:
 
 
 def compare(task: Task, name: str, options: argparse.Namespace, scratch: Path) -> None:
-    folder = folder_of(task, name, options.data, scratch)
+    folder = folder_of(task, name, options, scratch)
     train = read_dataset(task, [folder], "train")
     train, test = (
         split(train, Lesson(seed=1), task) if options.validation else (train, read_dataset(task, [folder], "test"))

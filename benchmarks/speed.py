@@ -3,7 +3,8 @@
 python -m benchmarks.speed [--data DATA] [--sets bogie/rendered fastener/clips] [--device cuda] [--keep FOLDER]
 
 Rendered sets need only the `inspection` package. Rates are from file to findings. The published networks get one
-training step, so they say nothing of accuracy: `benchmarks.published` does.
+training step, so they say nothing of accuracy: `benchmarks.published` does. On a GPU the default runs both in one
+process, as the command line runs it, and in as many as a worker starts.
 """
 
 import argparse
@@ -15,6 +16,10 @@ from typing import cast
 import cv2
 
 from benchmarks import published, track
+from benchmarks.pool import Pool
+from inspection.devices import inspecting_processes
+from inspection.evaluation import predictions, sources
+from inspection.findings import Threshold
 from inspection.images import read_image
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
@@ -26,6 +31,7 @@ from inspection.scenes.export import write_scene
 from inspection.tasks import TASKS, Task
 
 FASTENER_FRAME = (2048, 2000)
+COMPARED = 24  # pictures whose alarms are held to plain PyTorch's
 
 
 def enlarged(test: Dataset, folder: Path) -> Dataset:
@@ -45,17 +51,35 @@ def untrained(default: Model, train: Dataset) -> Model:
     return Model(replace(default.card, method="published", labels=method.labels), method, default.device)
 
 
-def compare(task: Task, name: str, options: argparse.Namespace, scratch: Path) -> None:
-    folder = published.folder_of(task, name, options.data, scratch)
+def agreement(path: Path, device: str, test: Dataset) -> str:
+    """How many pictures have the alarms that plain PyTorch gives them, and the largest difference of score."""
+    some = replace(test, samples=test.samples[:COMPARED])
+    fast = list(predictions(model := Model.load(path, device), some))
+    with track.plainly():
+        plain = list(predictions(Model.load(path, device), some))
+    alarms, same, gap = Threshold(model.card.calibration.threshold).alarms, 0, 0.0
+    for (_, one), (_, other) in zip(fast, plain, strict=True):
+        ours, theirs = (sorted(finding.label for finding in filter(alarms, each.findings)) for each in (one, other))
+        same += (ours, one.reason) == (theirs, other.reason)
+        gap = max(gap, abs((one.score or 0) - (other.score or 0)))
+    return f"{same} of {len(fast)}, within {gap:.3f}"
+
+
+def compare(task: Task, name: str, options: argparse.Namespace, pool: Pool, scratch: Path) -> None:
+    folder = published.folder_of(task, name, options, scratch)
     train, test = (read_dataset(task, [folder], split) for split in ("train", "test"))
     if (task, name) == ("fastener", "rendered"):
         test = enlarged(test, scratch / "large")
     default = track.kept(task, name, train, Lesson(device=options.device), "default", options.keep)
-    ours = track.speed(default, test)
+    default.save(path := scratch / "default.safetensors")
+    rates = [track.speed(default, test)]
+    if pool.size > 1:
+        rates.append(pool.frames_a_second(path, options.device, [source for _, source in sources(default, test)]))
     with track.plainly():
         theirs = track.speed(untrained(default, train), test)
     size = "{} x {}".format(*read_image(test.samples[0].path).size)
-    print(f"| {task}/{name} | {size} | {ours:.1f} | {theirs:.2f} | {ours / theirs:.1f} |", flush=True)
+    ours, same = " | ".join(f"{rate:.1f}" for rate in rates), agreement(path, options.device, test)
+    print(f"| {task}/{name} | {size} | {ours} | {theirs:.2f} | {rates[-1] / theirs:.1f} | {same} |", flush=True)
 
 
 def main() -> None:
@@ -68,10 +92,13 @@ def main() -> None:
     options = parser.parse_args()
     if not options.data and not set(options.sets) <= set(rendered):
         parser.error("real sets need --data")
-    print(f"| set | pixels | default, frames/s | published, frames/s | times |\n{'| --- ' * 5}|")
-    for task, name in (each.split("/") for each in options.sets):
-        with tempfile.TemporaryDirectory() as scratch:
-            compare(cast(Task, task), name, options, Path(scratch))
+    with Pool(1 if options.device == "cpu" else inspecting_processes()) as pool:
+        shared = [f"in {pool.size} processes"] if pool.size > 1 else []
+        columns = ["set", "pixels", "default, frames/s", *shared, "published", "times", "alarms as in plain PyTorch"]
+        print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
+        for task, name in (each.split("/") for each in options.sets):
+            with tempfile.TemporaryDirectory() as scratch:
+                compare(cast(Task, task), name, options, pool, Path(scratch))
 
 
 if __name__ == "__main__":

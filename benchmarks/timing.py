@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from itertools import cycle, takewhile
+from itertools import cycle, islice, takewhile
 from typing import TypeVar
 
 File = TypeVar("File")
@@ -10,10 +10,13 @@ WARMING = 2  # files, on which a fast path is built before the clock starts
 
 
 def frames_a_second(
-    score: Callable[[Iterable[File]], Iterable[object]], files: Sequence[File], seconds: float | None = None
+    score: Callable[[Iterable[File]], Iterable[object]],
+    files: Sequence[File],
+    seconds: float | None = None,
+    warming: int = WARMING,
 ) -> float:
     """Over each file once, or round them for at least `seconds`. `score` gives one result a frame."""
-    list(score(files[:WARMING]))
+    list(score(islice(cycle(files), warming)))
     started = time.perf_counter()
     fed = takewhile(lambda _: time.perf_counter() < started + seconds, cycle(files)) if seconds else files
     return sum(1 for _ in score(fed)) / (time.perf_counter() - started)

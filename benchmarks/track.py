@@ -9,12 +9,13 @@ from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.timing import frames_a_second
+from benchmarks.pool import JOB, SECONDS
+from benchmarks.timing import WARMING, frames_a_second
 from inspection.evaluation import evaluate, sources
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.model import Model
-from inspection.networks.runner import PLAIN_VARIABLE
+from inspection.networks.runner import PLAIN_VARIABLE, is_plain
 from inspection.rates import describe
 from inspection.samples import Dataset
 from inspection.scenes.export import write_scene
@@ -23,7 +24,7 @@ from inspection.tasks import MethodName, Task
 from inspection.teaching import split, teach
 
 RENDERED = {"train": range(150), "test": range(10_000, 10_120)}  # seeds
-KEEP_HELP = "a folder to save the models in, and to take them from again"
+KEEP_HELP = "a folder to save what was made in, and to take it from again"
 RATES = (
     "localisation_accuracy",
     "classification_accuracy",
@@ -102,7 +103,10 @@ def kept(task: Task, name: str, train: Dataset, lesson: Lesson, method: MethodNa
 
 
 def speed(model: Model, dataset: Dataset) -> float:
-    return frames_a_second(partial(inspect, model), [source for _, source in sources(model, dataset)], seconds=5)
+    files = [source for _, source in sources(model, dataset)]
+    # Every thread's first batch on a GPU is slow.
+    warming = 8 * JOB if model.device != "cpu" and not is_plain() else WARMING
+    return frames_a_second(partial(inspect, model), files, SECONDS, warming)
 
 
 def plainly() -> AbstractContextManager:
