@@ -199,12 +199,16 @@ def _likeliest(chances: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 def _pieces(layer: np.ndarray, smallest: int = 0) -> Iterator[tuple[np.ndarray, tuple[slice, slice]]]:
     """The largest connected pieces of an (h, w) bool map, each within its own window."""
-    _, numbers, statistics, _ = cv2.connectedComponentsWithStats(layer.astype(np.uint8))
+    mask = layer.astype(np.uint8)
+    left, top, across, down = cv2.boundingRect(mask)  # most layers are empty, or nearly
+    if not across:
+        return
+    _, numbers, statistics, _ = cv2.connectedComponentsWithStats(mask[top : top + down, left : left + across])
     for number in 1 + np.argsort(-statistics[1:, cv2.CC_STAT_AREA], kind="stable")[:MOST_PIECES]:
         x, y, width, height, pixels = statistics[number].tolist()
         if pixels > smallest:
-            window = np.s_[y : y + height, x : x + width]
-            yield numbers[window] == number, window
+            piece = numbers[y : y + height, x : x + width] == number
+            yield piece, np.s_[top + y : top + y + height, left + x : left + x + width]
 
 
 def _finding(
