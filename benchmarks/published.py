@@ -82,6 +82,15 @@ def measured(model: Model, test: Dataset) -> list[str]:
     return [*accuracy, f"{model.card.trained_on['seconds']:.0f}", f"{track.speed(model, test):.1f}"]
 
 
+def on_held_out(model: Model, train: Dataset, lesson: Lesson) -> str:
+    """The same measures on the groups that teaching kept back for its threshold. A bogie set has no fault there."""
+    task = model.card.task
+    if task == "bogie" or not model.card.trained_on["held_out"]:
+        return "n/a"
+    figures = evaluate(model, split(train, lesson, task)[1])
+    return "; ".join(cell(figures[key]) for key in MEASURES[task])
+
+
 def lessons(task: Task, options: argparse.Namespace) -> Iterator[tuple[str, MethodName, Lesson]]:
     lesson = Lesson(seed=options.seed, device=options.device)
     if not options.published_only:
@@ -105,11 +114,11 @@ def compare(task: Task, name: str, options: argparse.Namespace, scratch: Path) -
     budget = f"at most {options.steps} steps" if options.steps else "the full schedule"
     print(f"\n{task}/{name}: taught on {len(train.samples)}, judged on {len(test.samples)}; published has {budget}\n")
     measures = (key.replace("_", " ") for key in MEASURES[task] + ALARMS)
-    columns = ["method", *measures, "teaching s", "frames/s"]
+    columns = ["method", *measures, "teaching s", "frames/s", "on validation"]
     print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
     for title, method, lesson in lessons(task, options):
         model = track.kept(task, name, train, lesson, method, options.keep)
-        print(f"| {title} | {' | '.join(measured(model, test))} |", flush=True)
+        print(f"| {title} | {' | '.join(measured(model, test))} | {on_held_out(model, train, lesson)} |", flush=True)
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from inspection.evaluation import evaluate, sources
 from inspection.labels.reading import read_dataset
 from inspection.lesson import Lesson
 from inspection.model import Model
-from inspection.networks.runner import PLAIN_VARIABLE, is_plain
+from inspection.networks.runner import PLAIN_VARIABLE, is_plain, lanes
 from inspection.rates import describe
 from inspection.samples import Dataset
 from inspection.scenes.export import write_scene
@@ -105,7 +105,7 @@ def kept(task: Task, name: str, train: Dataset, lesson: Lesson, method: MethodNa
 def speed(model: Model, dataset: Dataset) -> float:
     files = [source for _, source in sources(model, dataset)]
     # Every thread's first batch on a GPU is slow.
-    warming = 8 * JOB if model.device != "cpu" and not is_plain() else WARMING
+    warming = lanes() * JOB if model.device != "cpu" and not is_plain() else WARMING
     return frames_a_second(partial(inspect, model), files, SECONDS, warming)
 
 
