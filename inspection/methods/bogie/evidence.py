@@ -78,7 +78,7 @@ class Evidence:
 def _pooled(distances: np.ndarray, sigma: float) -> np.ndarray:
     """With most weight on the farthest patches."""
     # Beyond the edge all is ordinary. Mirroring would count a speck there twice, and in a corner four times.
-    padded = np.pad(distances, 6, constant_values=np.median(distances))
+    padded = cv2.copyMakeBorder(distances, 6, 6, 6, 6, cv2.BORDER_CONSTANT, value=(float(np.median(distances)),))
     return np.sqrt(cv2.GaussianBlur(padded**2, (0, 0), sigma))[6:-6, 6:-6]
 
 

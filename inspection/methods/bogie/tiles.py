@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -37,13 +38,14 @@ def least_size(size: Size, tile: Size) -> Size:
     return width - GRID // 2, height - GRID // 2
 
 
-def corners(seen: Size, tile: Size) -> list[tuple[int, int]]:
+@lru_cache
+def corners(seen: Size, tile: Size) -> tuple[tuple[int, int], ...]:
     """The x and y of each tile's top left corner."""
     xs, ys = (
         np.linspace(0, (length - side) // GRID, 1 + math.ceil((length - side) / (side - _OVERLAP))).round() * GRID
         for length, side in zip(seen, tile, strict=True)
     )
-    return [(int(x), int(y)) for y in ys for x in xs]
+    return tuple((int(x), int(y)) for y in ys for x in xs)
 
 
 def cut(picture: np.ndarray, tile: Size) -> list[np.ndarray]:
