@@ -1,4 +1,4 @@
-FROM python:3.11-slim-trixie
+FROM python:3.14-slim-trixie
 
 # pg_dump and pg_restore, for backups. They must be at least as new as the server in docker-compose.yml.
 RUN apt-get update \

@@ -94,17 +94,17 @@ def write_video(frames: Iterable[Frame], out: Path) -> None:
     """An H.264 MP4 in which the frames keep their distances in time."""
     with av.open(str(out.absolute()), "w", format="mp4", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20", "bf": "0"})
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.time_base = Fraction(1, CLIP_TICKS)
+        codec = stream.cctx
+        codec.pix_fmt, codec.time_base = "yuv420p", Fraction(1, CLIP_TICKS)
         origin, tick = None, -1
         for frame in frames:
             if origin is None:
                 origin = frame.time or 0.0
                 height, width = frame.pixels.shape[:2]
-                stream.width, stream.height = width + width % 2, height + height % 2
+                codec.width, codec.height = width + width % 2, height + height % 2
             picture = av.VideoFrame.from_ndarray(frame.pixels, format="rgb24")
             picture.pts = tick = max(tick + 1, round(((frame.time or 0.0) - origin) * CLIP_TICKS))
-            picture.time_base = stream.codec_context.time_base
+            picture.time_base = codec.time_base
             container.mux(stream.encode(picture))
         container.mux(stream.encode())
 
@@ -127,7 +127,7 @@ def _demuxer(file: BinaryIO, kind: containers.Container) -> av.container.InputCo
     # With the format fixed and no protocol allowed, nothing in a file can make FFmpeg open another file or an address.
     file.seek(0)
     options = {"protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
-    return av.open(file, "r", format=kind, options=options, metadata_errors="replace")
+    return av.open(file, "r", format=kind, options=options)
 
 
 class _Video:
@@ -136,12 +136,12 @@ class _Video:
         self.reformatter = VideoReformatter()
         self.damaged = False
         stream = container.streams.best("video")
-        if not isinstance(stream, av.VideoStream) or stream.codec_context is None or not stream.time_base:
+        if not isinstance(stream, av.VideoStream) or stream.cctx is None or not stream.time_base:
             raise self.failure()
-        if stream.width * stream.height > MAX_PIXELS:
+        if stream.cctx.width * stream.cctx.height > MAX_PIXELS:
             raise Unreadable(Reason.TOO_LARGE)
         self.stream, self.tick = stream, stream.time_base
-        stream.thread_type = "AUTO"
+        stream.cctx.thread_type = "AUTO"
         rate = stream.average_rate or stream.guessed_rate or Fraction(25)
         self.step = max(1, round(1 / (rate * self.tick)))
         self.unread = self._stamped(at_beginning=True)

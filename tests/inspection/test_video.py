@@ -29,15 +29,16 @@ KINDS = {
 }
 
 
-def record(path, milliseconds=STEADY, codec="libx264", options=None, rotation=0):
+def record(path, milliseconds=STEADY, codec="libx264", options=None, rotation=0, title=""):
     """Frame n has a white bar at column 4n, on noise so that the frames outweigh the headers."""
     rng = np.random.default_rng(0)
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream(codec, 25, options={"g": "12", "bf": "0" if codec == "mjpeg" else "2"})
-        stream.width, stream.height = 208, 32
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.cctx.width, stream.cctx.height = 208, 32
+        stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if path.suffix != ".avi":
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.time_base = Fraction(1, 1000)
+        container.metadata["title"] = stream.metadata["title"] = title
         if rotation:
             stream.set_display_rotation(rotation)
         for index, time in enumerate(milliseconds):
@@ -173,4 +174,12 @@ def test_a_clip_holds_its_span_as_h264(recording, tmp_path):
     frames = list(video.read_frames(tmp_path / "clip.mp4"))
     assert [(number(frame), round(frame.time * 25)) for frame in frames] == [(10 + n, n) for n in range(15)]
     with av.open(str(tmp_path / "clip.mp4")) as clip:
-        assert (clip.streams.video[0].codec.name, clip.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+        assert (clip.streams.video[0].cctx.name, clip.streams.video[0].cctx.pix_fmt) == ("h264", "yuv420p")
+
+
+@pytest.mark.parametrize("name", ["titled.mp4", "titled.mkv", "titled.avi"])
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path, name):
+    path = record(tmp_path / name, title="abcdef")
+    assert b"abcdef" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"abcdef", "受电弓".encode("gbk")))
+    assert len(list(video.read_frames(path))) == len(STEADY)

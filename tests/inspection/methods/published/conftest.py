@@ -18,7 +18,7 @@ from inspection.scenes import Scene, exterior, fastener, pantograph, trough
 from inspection.scenes.export import write_scene
 
 TINY = {
-    "bogie": Lesson(70, options={"size": "64", "width": "16", "batch": "8", "optimiser": "adam"}),
+    "bogie": Lesson(110, options={"size": "64", "width": "16", "batch": "8", "optimiser": "adam"}),
     "exterior": Lesson(60, options={"width": "16"}),
     "pantograph": Lesson(
         80, options={"size": "96", "batch": "8", "optimiser": "adam", "augment": "off", "finetune": "off"}
