@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 import django_stubs_ext
+from django.utils.csp import CSP
 from django.utils.translation import gettext_lazy
 from tzlocal import get_localzone_name
 
@@ -38,6 +39,15 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_REDIRECT_EXEMPT = [r"^health/"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# No inline script or style, and nothing from another host.
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "data:", "blob:"],
+    "object-src": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
+}
 
 DEPOT_APPS = [
     "webapp.accounts",
@@ -77,7 +87,6 @@ INSTALLED_APPS = [
     "django.forms",
     "axes",
     "django_filters",
-    "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "rest_framework",
@@ -85,7 +94,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "webapp.layout.middleware.content_security_policy",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -94,7 +103,6 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "webapp.layout.middleware.whole_page_sign_in",
     "webapp.refusals.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -119,7 +127,6 @@ TEMPLATES = [
 FORM_RENDERER = "webapp.layout.forms.Renderer"
 
 DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "webapp.storage.DurableStorage", "OPTIONS": {"location": HOME / "files"}},
@@ -152,14 +159,19 @@ LOCALE_PATHS = [BASE_DIR / "webapp" / "locale"]
 FORMAT_MODULE_PATH = "webapp.layout.formats"
 TIME_ZONE = env("WHEELTAPPER_TIME_ZONE") or get_localzone_name() or "UTC"
 
+MAILERS: dict[str, dict[str, Any]] = {}
 if (mail := urlsplit(env("WHEELTAPPER_EMAIL_URL", ""))).hostname:
-    EMAIL_HOST = mail.hostname
-    EMAIL_USE_SSL, EMAIL_USE_TLS = mail.scheme == "smtps", mail.scheme == "smtp+starttls"
-    EMAIL_PORT = mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
-    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(mail.username or ""), unquote(mail.password or "")
-else:
-    EMAIL_HOST = ""
-EMAIL_TIMEOUT = 10
+    MAILERS["default"] = {
+        "OPTIONS": {
+            "host": mail.hostname,
+            "port": mail.port,
+            "use_ssl": mail.scheme == "smtps",
+            "use_tls": mail.scheme == "smtp+starttls",
+            "username": unquote(mail.username or ""),
+            "password": unquote(mail.password or ""),
+            "timeout": 10,
+        }
+    }
 DEFAULT_FROM_EMAIL = env("WHEELTAPPER_EMAIL_FROM") or f"wheeltapper@{urlsplit(PUBLIC_URL).hostname}"
 
 FILTERS_EMPTY_CHOICE_LABEL = gettext_lazy("All")

@@ -7,22 +7,6 @@ from django_htmx.http import HttpResponseClientRefresh
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-POLICY = (
-    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'"
-)
-
-
-def content_security_policy(get_response: Handler) -> Handler:
-    """No inline script or style, and nothing from another host."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
-        response.headers.setdefault("Content-Security-Policy", POLICY)
-        return response
-
-    return middleware
-
 
 def whole_page_sign_in(get_response: Handler) -> Handler:
     """When a session ends under a live panel, the page goes to the sign-in form; the form is not put in the panel."""

@@ -31,7 +31,7 @@ def _medium(address: str) -> Channel.Medium:
             requests.Request("POST", address).prepare()
     except (ValidationError, ValueError):
         raise InputError(_("Give one email address, or a URL that starts with http:// or https://.")) from None
-    if not is_url and not settings.EMAIL_HOST:
+    if not is_url and not settings.MAILERS:
         raise Refused(NO_MAIL_SERVER)
     return Channel.Medium.WEBHOOK if is_url else Channel.Medium.EMAIL
 

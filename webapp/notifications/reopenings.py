@@ -13,7 +13,7 @@ NEWS_FOR = timedelta(days=1)  # so that setting a mail server does not send word
 
 
 def tell_signers() -> None:
-    if not settings.EMAIL_HOST:
+    if not settings.MAILERS:
         return
     unseen = SignOff.objects.filter(acknowledged_at=None, at__gt=timezone.now() - NEWS_FOR, message=None)
     reopenings = unseen.filter(tell__is_active=True).exclude(tell__email="").select_related("batch")

@@ -87,7 +87,7 @@ def _post(message: Message) -> None:
 
 
 def _email(message: Message) -> None:
-    if not settings.EMAIL_HOST:
+    if not settings.MAILERS:
         raise Undelivered(NO_MAIL_SERVER)
     content = message.content
     alarms = [f"A{a['id']} · {label_name(a['class'])} · {a['place']}\n{a['url']}" for a in content.get("alarms", [])]

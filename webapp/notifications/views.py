@@ -30,7 +30,7 @@ def channels(request: HttpRequest) -> HttpResponse:
             rules.add_channel(user_of(request), **form.cleaned_data)
             messages.success(request, _("Added. Send a test to see that it arrives."))
             return redirect("notifications:channels")
-    context = {"form": form, "channels": Channel.objects.all(), "mail_server": settings.EMAIL_HOST}
+    context = {"form": form, "channels": Channel.objects.all(), "mail_server": bool(settings.MAILERS)}
     context["sent"] = Message.objects.select_related("channel", "reopening__tell").order_by("-pk")[:30]
     return render(
         request,

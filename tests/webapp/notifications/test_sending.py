@@ -4,10 +4,12 @@ import base64
 import email.policy
 import hmac
 import json
+import runpy
 import socket
 import threading
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -41,17 +43,15 @@ def receiver(monkeypatch):
 
 
 @pytest.fixture
-def inbox(settings):
+def inbox(settings, monkeypatch):
     class Inbox(list):
         async def handle_DATA(self, server, session, envelope):
             self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
             return "250 OK"
 
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    controller = Controller(
-        Inbox(), hostname=settings.EMAIL_HOST, port=settings.EMAIL_PORT, server_hostname="localhost"
-    )
+    controller = Controller(Inbox(), hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
+    monkeypatch.setenv("WHEELTAPPER_EMAIL_URL", f"smtp://127.0.0.1:{controller.port}")
+    settings.MAILERS = runpy.run_path(find_spec("webapp.settings").origin)["MAILERS"]
     controller.start()
     yield controller.handler
     controller.stop()
