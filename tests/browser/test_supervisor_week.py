@@ -65,6 +65,8 @@ def test_audit_tune_revert_and_export(page, sign_in, check_accessibility, tmp_pa
     expect(page.get_by_text("1 confirmed fault would have had no alarm")).to_be_visible()
     expect(page.locator("#outlook .tile img")).to_have_attribute("src", re.compile(f"/{faint.pk}/picture"))
     check_accessibility()
+    page.get_by_role("button", name="Recommend").click()
+    expect(page.locator("#advice")).not_to_be_empty()
     page.get_by_label("Threshold", exact=True).fill("0.4")
     expect(page.get_by_text("1 known miss would have alarmed")).to_be_visible()
     expect(page.locator("[data-rate=load] strong")).to_have_text("5")

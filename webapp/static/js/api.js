@@ -5,7 +5,7 @@ export async function api(url, { method = "GET", json, body, headers = {}, signa
     signal,
     body: json === undefined ? body : JSON.stringify(json),
     headers: {
-      ...JSON.parse(document.body.getAttribute("hx-headers")),
+      ...JSON.parse(document.body.getAttribute("hx-headers:inherited")),
       Accept: "application/json",
       ...(json === undefined ? {} : { "Content-Type": "application/json" }),
       ...headers,

@@ -17,13 +17,13 @@ if (slider) {
   slider.parentElement.style.setProperty("--passes", passes.length);
   describeSlider();
   showOwnCar();
-  slider.addEventListener("input", async () => {
+  slider.addEventListener("input", () => {
     describeSlider();
     const address = `?pass=${passes[slider.value].dataset.pass}`;
     history.replaceState(null, "", address);
-    await htmx.ajax("GET", address, { source: slider, target: "#pass", select: "#pass", swap: "outerHTML" });
-    showOwnCar();
+    htmx.ajax("GET", address, { source: slider, target: "#pass", select: "#pass", swap: "outerHTML" });
   });
+  slider.addEventListener("htmx:after:swap", showOwnCar);
   for (const [index, pass] of passes.entries()) {
     pass.addEventListener("click", () => {
       slider.value = index;

@@ -16,6 +16,8 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", (event) => event.target.closest("form[data-submit-on-change]")?.requestSubmit());
 
 // A live page that has silently stopped updating would look like a quiet depot.
-document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
-  document.querySelector(".offline").hidden = xhr.status > 0 && xhr.status < 500;
-});
+for (const type of ["htmx:after:request", "htmx:error"]) {
+  document.addEventListener(type, ({ detail: { ctx } }) => {
+    document.querySelector(".offline").hidden = ctx?.response?.status < 500;
+  });
+}

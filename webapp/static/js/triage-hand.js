@@ -50,7 +50,7 @@ export class Hand {
   }
 
   letGo() {
-    const headers = { ...JSON.parse(document.body.getAttribute("hx-headers")), "Content-Type": "application/json" };
+    const headers = { ...JSON.parse(document.body.getAttribute("hx-headers:inherited")), "Content-Type": "application/json" };
     fetch(`${this.urls.alarms}next/`, { method: "POST", headers, body: '{"count": 0}', keepalive: true }).catch(() => {});
   }
 }
