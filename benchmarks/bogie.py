@@ -34,7 +34,7 @@ from inspection.teaching import teach
 LENGTHS = (32, 64, 96, 128)  # of the pasted objects, in pixels of a 1400 x 1024 frame
 PASTES_EACH = 15
 LABELS = {"foreign object": True}
-Results = list[tuple[Sample, Prediction]]
+type Results = list[tuple[Sample, Prediction]]
 
 
 @cache

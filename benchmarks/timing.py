@@ -3,13 +3,11 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle, islice, takewhile
-from typing import TypeVar
 
-File = TypeVar("File")
 WARMING = 2  # files, on which a fast path is built before the clock starts
 
 
-def frames_a_second(
+def frames_a_second[File](
     score: Callable[[Iterable[File]], Iterable[object]],
     files: Sequence[File],
     seconds: float | None = None,

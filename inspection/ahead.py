@@ -5,13 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def worked_ahead(
+def worked_ahead[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     *,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-Point = tuple[float, float]
-Box = tuple[float, float, float, float]  # x0, y0, x1, y1
-Outline = tuple[Point, ...]
+type Point = tuple[float, float]
+type Box = tuple[float, float, float, float]  # x0, y0, x1, y1
+type Outline = tuple[Point, ...]
 
 
 def area(box: Box) -> float:

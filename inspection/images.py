@@ -14,7 +14,7 @@ from inspection.errors import InputError
 from inspection.findings import Reason
 from inspection.frames import Frame
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"})
@@ -159,7 +159,8 @@ def _decode_deep(image: Image.Image, stream: BinaryIO, bits: int) -> tuple[Image
     if values is None:
         raise Unreadable(Reason.TRUNCATED, _CUT_SHORT)
     bits = 16 if bits == 16 or values.max() > 4095 else 12
-    return Image.fromarray(np.right_shift(values, bits - 8).astype(np.uint8)), bits
+    levels = values.astype(np.uint16, casting="safe", copy=False) >> bits - 8
+    return Image.fromarray(levels.astype(np.uint8)), bits
 
 
 def _ends_in_filler(pixels: np.ndarray, orientation: int) -> bool:

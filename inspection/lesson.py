@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from inspection.ahead import Item, Result, worked_ahead
+from inspection.ahead import worked_ahead
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Lesson:
     # Called at least every few seconds. It may block to let inspection go first, or raise to cancel.
     report: Callable[[Progress], None] = lambda progress: None
 
-    def each(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def each[Item, Result](self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """`work` on every item, in threads that never run far ahead of `report`, so that it can pause them."""
         threads, results = min(8, os.cpu_count() or 1), list[Result]()
         for result in worked_ahead(work, items, threads=threads, most_items=2 * threads):

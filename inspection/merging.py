@@ -11,7 +11,7 @@ from inspection.findings import Finding, Prediction, Threshold
 from inspection.geometry import area
 from inspection.tasks import Task
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 
 ARC_GAP = 0.1  # seconds; an arc flickers
 HEAD_LOST_GAP = 0.2  # seconds

@@ -45,7 +45,7 @@ def least_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def measure(frame: Frame) -> Look:
-    grey = cv2.resize(
+    grey: np.ndarray = cv2.resize(
         cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2GRAY), least_size(frame.size), interpolation=cv2.INTER_AREA
     )
     shares = np.bincount(grey.ravel(), minlength=256) / grey.size

@@ -24,7 +24,7 @@ CLIP_WIDTH = 1280
 CLIP_TICKS = 90_000  # a second
 _HELD_BACK = 5  # frames by which reordering may leave an AVI's last picture short of its end
 
-Span = tuple[float, float]
+type Span = tuple[float, float]
 
 
 @dataclass(frozen=True)

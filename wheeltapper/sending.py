@@ -39,7 +39,7 @@ class File:
     modified: int
 
     @classmethod
-    def at(cls, path: Path, root: Path) -> "File":
+    def at(cls, path: Path, root: Path) -> File:
         stat = path.stat()
         return cls(clean_name(path.relative_to(root).as_posix()), path, stat.st_size, stat.st_mtime_ns)
 
@@ -89,7 +89,7 @@ class Depot:
         self.session.auth = sign  # a plain header would give way to a .netrc entry
 
     @classmethod
-    def named_in(cls, args: argparse.Namespace) -> "Depot":
+    def named_in(cls, args: argparse.Namespace) -> Depot:
         token = (
             args.token_file.read_text(encoding="utf-8-sig") if args.token_file else os.environ.get("WHEELTAPPER_TOKEN")
         )
@@ -172,5 +172,5 @@ def _explained(answer: requests.Response) -> str:
     try:
         said = answer.json()
         return said.get("detail") or " ".join(f"{key}: {' '.join(map(str, texts))}" for key, texts in said.items())
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         return f"The server answered {answer.status_code} {answer.reason}."

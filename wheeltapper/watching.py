@@ -70,7 +70,7 @@ class Watcher:
                 continue
             try:
                 self._follow(name, source, [file for path in own.get(name, ()) for file in files_in(path)], now)
-            except (Changed, FileNotFoundError):
+            except Changed, FileNotFoundError:
                 continue  # the next look sees it as it then is
             except (InputError, OSError) as error:
                 print(f"{name}: {error} It will be tried again.", file=sys.stderr)

@@ -174,7 +174,7 @@ def read_covers(chances: np.ndarray, size: tuple[int, int], labels: Mapping[str,
     # Evidence that is split between two kinds of fault is still evidence of a fault.
     classes = np.where(heat >= 0.5, _likeliest(chances, faults), _likeliest(chances, ~faults))
     findings = [
-        _finding(label, faults[number], piece, window, pooled, size)
+        _finding(label, labels[label], piece, window, pooled, size)
         for number, label in enumerate(labels, start=1)
         for piece, window in _pieces(classes == number, smallest=0 if faults[number] else POOLED**2 * 4)
     ]

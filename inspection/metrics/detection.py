@@ -12,7 +12,7 @@ from inspection.labels.classes import class_key
 from inspection.rates import rate
 from inspection.samples import Region
 
-Picture = tuple[Sequence[Region], Sequence[Finding]]  # what was labelled, and what was found
+type Picture = tuple[Sequence[Region], Sequence[Finding]]  # what was labelled, and what was found
 
 LOCATED_IOU = 0.5
 SURE = 0.5  # the confidence from which a finding claims that something is there

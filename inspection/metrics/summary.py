@@ -17,7 +17,7 @@ from inspection.rates import rate
 from inspection.samples import Dataset, Sample
 from inspection.tasks import Task
 
-Results = Sequence[tuple[Sample, Prediction]]
+type Results = Sequence[tuple[Sample, Prediction]]
 _ON_THE_CHANGE = 0.25  # of the smaller box
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -11,12 +10,11 @@ from torch import nn
 from inspection.lesson import Lesson, Progress
 from inspection.networks.training import Objective, train
 
-Target = TypeVar("Target")
-Features = Callable[[torch.Tensor], list[torch.Tensor]]  # (n, h, w, 3) uint8 -> maps (n, c, h, w)
+type Features = Callable[[torch.Tensor], list[torch.Tensor]]  # (n, h, w, 3) uint8 -> maps (n, c, h, w)
 _PIXELS_A_BATCH = 400_000
 
 
-class Bank(Generic[Target]):
+class Bank[Target]:
     def __init__(
         self, features: Features, views: Iterable[tuple[np.ndarray, Target]], count: int, lesson: Lesson, stage: str
     ) -> None:

@@ -19,7 +19,7 @@ STRIDE = 4
 GRID = 16  # both sides of an input are multiples of this
 CROP = 96  # the side of a training crop, about as far as a cell can see
 
-Crop = tuple[np.ndarray, np.ndarray]  # (CROP, CROP, c) uint8 pixels and (CROP / 4, CROP / 4) uint8 classes
+type Crop = tuple[np.ndarray, np.ndarray]  # (CROP, CROP, c) uint8 pixels and (CROP / 4, CROP / 4) uint8 classes
 
 
 @dataclass(frozen=True)

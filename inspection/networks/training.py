@@ -13,7 +13,7 @@ from inspection.errors import InputError
 from inspection.lesson import Lesson, Progress
 from inspection.networks.checkpoint import Checkpoint
 
-Schedule = Callable[[int, int], float]  # step, steps -> the share of the optimiser's own learning rate
+type Schedule = Callable[[int, int], float]  # step, steps -> the share of the optimiser's own learning rate
 
 
 def warm_cosine(step: int, steps: int) -> float:

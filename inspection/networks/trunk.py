@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from inspection.networks.backbone import DINO, MOBILENET, Backbone
 
-Shape = tuple[int, int]  # height and width
+type Shape = tuple[int, int]  # height and width
 PATCH = 14  # pixels a side of one DINOv2 token
 GRID = 32  # both sides of a network's input are multiples of this
 

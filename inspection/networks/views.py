@@ -14,7 +14,8 @@ from inspection.samples import Region, Sample
 
 def usual_size(samples: Sequence[Sample]) -> tuple[int, int]:
     """The median width and height, from a few hundred headers."""
-    return tuple(np.median([picture_size(sample.path) for sample in samples[:500]], 0))
+    width, height = np.median([picture_size(sample.path) for sample in samples[:500]], 0)
+    return round(width), round(height)
 
 
 def allot(samples: Sequence[Sample], count: int, generator: np.random.Generator) -> list[tuple[Sample, int]]:
@@ -84,7 +85,7 @@ def warped(
 
 def relit(pixels: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """(h, w, 3) uint8 under other light: exposure, gamma, tint, colour, a hard shadow, blur and grain."""
-    light = (pixels.astype(np.float32) / 255) ** np.float32(math.exp(generator.uniform(-0.35, 0.35)))
+    light: np.ndarray = (pixels.astype(np.float32) / 255) ** np.float32(math.exp(generator.uniform(-0.35, 0.35)))
     grey = light.mean(2, keepdims=True)
     colour = 0.0 if generator.random() < 0.15 else generator.uniform(0.6, 1.4)
     gains = math.exp(generator.uniform(-0.5, 0.35)) * generator.uniform(0.93, 1.07, 3)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-Vector = Sequence[float] | np.ndarray
-Points = Sequence[Sequence[float]] | np.ndarray
+type Vector = Sequence[float] | np.ndarray
+type Points = Sequence[Sequence[float]] | np.ndarray
 
 
 def ring(centre: Vector, radius: float | np.ndarray, count: int = 24, turn: float = 0) -> np.ndarray:

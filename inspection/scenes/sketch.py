@@ -7,7 +7,7 @@ import numpy as np
 
 from inspection.geometry import Box, Point
 
-Colour = Sequence[float]
+type Colour = Sequence[float]
 FINE = 4  # fractional bits of a coordinate
 NOISE = 2.0  # the sensor's, in grey levels
 

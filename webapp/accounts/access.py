@@ -14,7 +14,7 @@ from webapp.accounts.models import Role, Token, User
 if TYPE_CHECKING:
     from rest_framework.views import APIView
 
-View = Callable[..., HttpResponseBase]
+type View = Callable[..., HttpResponseBase]
 
 
 def user_of(request: HttpRequest | Request) -> User:
@@ -41,7 +41,7 @@ def needs(role: Role, *, to_change: Role | None = None) -> Callable[[View], View
 class HasRole(BasePermission):
     """Guards an API view by its `read_role` and `write_role`. Camera tokens reach only views with `for_cameras`."""
 
-    def has_permission(self, request: Request, view: "APIView") -> bool:
+    def has_permission(self, request: Request, view: APIView) -> bool:
         if not request.user.is_authenticated:
             return False
         upload_only = isinstance(request.auth, Token) and request.auth.scope == Token.Scope.UPLOAD

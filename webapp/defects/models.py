@@ -55,15 +55,15 @@ class Recall(models.TextChoices):
 
 
 class DefectQuerySet(models.QuerySet["Defect"]):
-    def open(self) -> "DefectQuerySet":
+    def open(self) -> DefectQuerySet:
         """A repair stays open until a person has verified it on a later picture."""
         return self.filter(closed_at=None)
 
-    def overdue(self) -> "DefectQuerySet":
+    def overdue(self) -> DefectQuerySet:
         """`Defect.overdue`, in SQL."""
         return self.open().filter(state__in=Defect.UNREPAIRED, due_at__lt=timezone.now())
 
-    def with_places(self) -> "DefectQuerySet":
+    def with_places(self) -> DefectQuerySet:
         """With all that it takes to show each one and say where it is."""
         return cast(DefectQuerySet, with_places(self.select_related("scenario", "capture__original"), "capture"))
 

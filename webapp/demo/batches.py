@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -47,8 +47,7 @@ class Sender:
 
     def send(self, terms: Terms, shots: Iterable[Shot]) -> Batch:
         batch = Batch.objects.filter(name=terms.name).first() or open_batch(self.by, terms)
-        remaining = iter(shots)
-        while chunk := list(islice(remaining, 16)):
+        for chunk in batched(shots, 16, strict=False):
             with TemporaryDirectory() as folder:
                 files = [(shot.name, self._written(batch, shot, Path(folder) / str(n))) for n, shot in enumerate(chunk)]
                 add_captures(batch, files, {shot.name: shot.placement for shot in chunk})

@@ -53,10 +53,10 @@ class Overlay(models.Model):
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
-    def current(self) -> "FindingQuerySet":
+    def current(self) -> FindingQuerySet:
         return self.filter(inspection__current_for__isnull=False)
 
-    def crossing(self, threshold: findings.Threshold) -> "FindingQuerySet":
+    def crossing(self, threshold: findings.Threshold) -> FindingQuerySet:
         """`Threshold.alarms`, in SQL."""
         cases = (models.When(label=label, then=value) for label, value in threshold.per_label.items())
         limit = models.Case(*cases, default=threshold.value, output_field=models.FloatField())

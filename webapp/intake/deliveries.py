@@ -13,7 +13,7 @@ from inspection.errors import InputError
 from webapp.intake import archives, limits, tables
 from webapp.intake.names import Sort, clean_name, natural, sort_of, without_suffix
 
-File = tuple[str, Path]  # its path in the upload, and where its bytes are now
+type File = tuple[str, Path]  # its path in the upload, and where its bytes are now
 
 
 def incoming() -> Path:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date
-from typing import TypeVar
 
 from django.db.models import prefetch_related_objects
 from django.utils.translation import gettext as _
@@ -17,11 +16,10 @@ from webapp.intake.times import parse_time
 from webapp.lines.chainage import parse_place
 from webapp.lines.models import Track
 
-Meaning = TypeVar("Meaning")
 MOST_SHOTS = 9999
 
 
-def _words(meanings: Mapping[Meaning, str]) -> dict[str, Meaning]:
+def _words[Meaning](meanings: Mapping[Meaning, str]) -> dict[str, Meaning]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split()}
 
 
@@ -69,7 +67,7 @@ class Facts:
         cells = {key: text for key, text in row.items() if plain(text) not in _NOTHING}
         problems: list[str] = []
 
-        def read(key: str, parse: Callable[[str], Meaning]) -> Meaning | None:
+        def read[Meaning](key: str, parse: Callable[[str], Meaning]) -> Meaning | None:
             try:
                 return parse(cells[key]) if key in cells else None
             except InputError as error:
@@ -140,7 +138,7 @@ class Facts:
         return found
 
 
-def _choice(text: str, words: Mapping[str, Meaning], usual: str) -> Meaning:
+def _choice[Meaning](text: str, words: Mapping[str, Meaning], usual: str) -> Meaning:
     if (word := plain(text.removesuffix(".0"))) not in words:
         raise InputError(_("“%(text)s” is not one of: %(usual)s.") % {"text": text[:40], "usual": usual})
     return words[word]

@@ -26,7 +26,7 @@ FIELDS = {
 }
 MOST_OPEN = 4  # fields of any text in one folder or file name; matching takes the name's length to this power
 
-Cells = dict[str, str]
+type Cells = dict[str, str]
 
 
 def compile_pattern(template: str, cameras: Iterable[str] = ()) -> Callable[[str], Cells | None]:

@@ -14,7 +14,7 @@ from webapp.intake.models import Plan
 from webapp.intake.names import is_video, without_suffix
 from webapp.intake.placement import REAR, Placement
 
-Files = Sequence[tuple[str, Placement]]  # one camera's, by time if all have one, else in natural order
+type Files = Sequence[tuple[str, Placement]]  # one camera's, by time if all have one, else in natural order
 LONGEST_PICTURE = 10.0  # metres: pictures further apart than this are spot checks, and do not touch
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -24,10 +24,8 @@ from webapp.intake.times import parse_time
 from webapp.lines.chainage import parse_place
 from webapp.scenarios.models import Camera
 
-Parsed = TypeVar("Parsed")
 
-
-def _parsed(parse: Callable[..., Parsed], *args: Any, field: str = "") -> Parsed:
+def _parsed[Parsed](parse: Callable[..., Parsed], *args: Any, field: str = "") -> Parsed:
     try:
         return parse(*args)
     except InputError as error:
@@ -99,7 +97,7 @@ class MappingSerializer(Strict):
     def validate_encoding(self, name: str) -> str:
         try:
             b"\0\0\0\0".decode(name or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise serializers.ValidationError(_("No encoding is called “%s”.") % name) from None
         return name
 

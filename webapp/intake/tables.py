@@ -42,7 +42,7 @@ _UNITS = {
 }
 _GROUPED = {".": r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", ",": r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"}
 
-Columns = Mapping[str, Collection[str]]
+type Columns = Mapping[str, Collection[str]]
 
 
 class NoHeader(InputError):
@@ -178,7 +178,7 @@ def _splittings(content: bytes, name: str, encoding: str) -> list[tuple[str, Ite
     """The text split at each usual delimiter; the right one is the one that shows the most known headers."""
     try:
         text = content.decode(encoding or "utf-8-sig")
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         told = {"name": name, "encoding": encoding or "UTF-8"}
         raise InputError(
             _("%(name)s is not %(encoding)s text. State its encoding, or save it as CSV UTF-8 or .xlsx.") % told

@@ -34,7 +34,7 @@ def parse_time(text: str, order: str = "", day: date | None = None) -> datetime:
     try:
         moment = _parsed(_plain(text), order, day or timezone.localdate())
         moment.utcoffset()  # refuses an offset of more than a day
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         moment = None
     if moment is None or not 1990 <= moment.year <= 2100:
         raise InputError(_("“%s” is not a date or time. Write it like 2026-12-31 14:30:00.") % text[:60])

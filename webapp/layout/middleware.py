@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import resolve_url
 from django_htmx.http import HttpResponseClientRefresh
 
-Handler = Callable[[HttpRequest], HttpResponse]
+type Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def whole_page_sign_in(get_response: Handler) -> Handler:

@@ -1,13 +1,11 @@
 """What a request asks for, or an error that names the field."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.forms import BaseForm
 from rest_framework.serializers import Serializer
 
 from inspection.errors import InputError
-
-Form = TypeVar("Form", bound=BaseForm)
 
 
 def validated(shape: type[Serializer], data: Any, **context: Any) -> dict[str, Any]:
@@ -16,7 +14,7 @@ def validated(shape: type[Serializer], data: Any, **context: Any) -> dict[str, A
     return serializer.validated_data
 
 
-def checked(form: Form) -> Form:
+def checked[Form: BaseForm](form: Form) -> Form:
     """The form, if it is valid."""
     if not form.is_valid():
         messages = (

@@ -34,7 +34,7 @@ class Paint(NamedTuple):
     run: Run | None = None
 
 
-Layer = tuple[float, float, Paint]
+type Layer = tuple[float, float, Paint]
 
 
 @dataclass(frozen=True)

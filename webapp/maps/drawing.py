@@ -28,7 +28,7 @@ class Zone:
     height: int
 
 
-Key = tuple[str, str, str]  # view, side, end
+type Key = tuple[str, str, str]  # view, side, end
 _BOGIE_AT: dict[str, int] = {End.A: 110, End.B: 730}
 ZONES: dict[Key, Zone] = {
     (View.ROOF, "", ""): Zone(_("Roof"), "roof", 60, 56, 880, 84),

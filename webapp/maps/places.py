@@ -1,7 +1,7 @@
 """Where a capture, alarm or defect is, in words and on a map."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from django.db.models import Model, QuerySet
@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 
     Placed = Capture | Alarm | Defect
 
-Row = TypeVar("Row", bound=Model)
 POINT = 2.0  # metres: anything shorter is named by its middle
 
 
-def with_places(rows: QuerySet[Row], capture: str = "") -> QuerySet[Row]:
+def with_places[Row: Model](rows: QuerySet[Row], capture: str = "") -> QuerySet[Row]:
     """Loads what `place` reads. `capture` is the rows' path to their capture: "capture" for alarms and defects."""
     path = f"{capture}__" if capture else ""
     related = (f"{path}{name}" for name in ("car", "camera__scenario", "batch__track__line"))
@@ -37,7 +36,7 @@ def place_on_car(capture: Capture) -> str:
     return _joined([capture.end and End(capture.end).label, capture.side and Side(capture.side).label, view])
 
 
-def place(thing: "Placed") -> str:
+def place(thing: Placed) -> str:
     """Such as "Car 0101 · A end · Left · Bogie side" or "North line · Up · K12+300"."""
     capture = _capture(thing)
     words = []
@@ -52,7 +51,7 @@ def place(thing: "Placed") -> str:
     return _joined(words) or _joined([_("No car or place"), place_on_car(capture)])
 
 
-def place_url(thing: "Placed") -> str:
+def place_url(thing: Placed) -> str:
     """The map that shows it, or its batch if it has no place."""
     capture = _capture(thing)
     if (track := capture.batch.track) and (span := _span(thing)):
@@ -74,16 +73,16 @@ def window_around(start_m: float, end_m: float) -> dict[str, float]:
     return {"start": round(low - margin, 1), "end": round(high + margin, 1)}
 
 
-def _capture(thing: "Placed") -> Capture:
+def _capture(thing: Placed) -> Capture:
     return thing if isinstance(thing, Capture) else thing.capture
 
 
-def _on_car(thing: "Placed") -> bool:
+def _on_car(thing: Placed) -> bool:
     seen_by = thing.camera if isinstance(thing, Capture) else thing
     return _capture(thing).car_id is not None and not (seen_by and seen_by.scenario.on_track)
 
 
-def _span(thing: "Placed") -> tuple[float, float] | None:
+def _span(thing: Placed) -> tuple[float, float] | None:
     for source in (thing, _capture(thing)):
         if ends := [end for end in (source.start_m, source.end_m) if end is not None]:
             return min(ends), max(ends)

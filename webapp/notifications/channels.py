@@ -29,7 +29,7 @@ def _medium(address: str) -> Channel.Medium:
         (_AnyHost(["http", "https"]) if is_url else validate_email)(address)
         if is_url:
             requests.Request("POST", address).prepare()
-    except (ValidationError, ValueError):
+    except ValidationError, ValueError:
         raise InputError(_("Give one email address, or a URL that starts with http:// or https://.")) from None
     if not is_url and not settings.MAILERS:
         raise Refused(NO_MAIL_SERVER)

@@ -44,7 +44,7 @@ def broker_answers() -> bool:
     try:
         with redis.Redis.from_url(url, socket_timeout=1, socket_connect_timeout=1) as client:
             return bool(client.ping())
-    except (redis.RedisError, ValueError):
+    except redis.RedisError, ValueError:
         return False
 
 

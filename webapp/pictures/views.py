@@ -12,7 +12,7 @@ from webapp.pictures import responses
 def picture(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         return responses.picture(pk, request.GET)
-    except (Unreadable, FileNotFoundError):
+    except Unreadable, FileNotFoundError:
         return redirect(static("unreadable.svg"))
 
 

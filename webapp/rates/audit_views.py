@@ -80,7 +80,7 @@ def answer(request: HttpRequest, pk: int) -> HttpResponse:
     else:
         try:
             faults = json.loads(request.POST.get("faults") or "[]")
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             faults = None
         given = AuditAnswerSerializer(data={"answer": request.POST.get("answer"), "faults": faults})
         if not given.is_valid():

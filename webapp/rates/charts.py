@@ -35,7 +35,7 @@ class Reading:
     span: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, rate: Rate) -> "Reading":
+    def of(cls, rate: Rate) -> Reading:
         text = " · ".join(filter(None, [headline(rate), counts(rate), interval(rate)]))
         return cls(text, rate.value, (rate.low, rate.high)) if rate.known else cls(text)
 

@@ -19,7 +19,7 @@ class Sum:
     total: float = 0.0
     squares: float = 0.0
 
-    def __add__(self, other: "Sum") -> "Sum":
+    def __add__(self, other: Sum) -> Sum:
         return Sum(self.total + other.total, self.squares + other.squares)
 
     @property

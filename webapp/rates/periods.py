@@ -12,7 +12,7 @@ class Period:
     last: date
 
     @classmethod
-    def recent(cls, days: int) -> "Period":
+    def recent(cls, days: int) -> Period:
         today = timezone.localdate()
         return cls(today - timedelta(days=days - 1), today)
 
@@ -26,7 +26,7 @@ class Period:
         days = (self.last - self.first).days
         return "day" if days < 16 else "week" if days < 130 else "month" if days < 750 else "year"
 
-    def steps(self) -> list["Period"]:
+    def steps(self) -> list[Period]:
         """Each step, as far as it lies within the period."""
         back = {"day": 0, "week": self.first.weekday(), "month": self.first.day - 1}
         start = self.first - timedelta(days=back.get(self.step, self.first.timetuple().tm_yday - 1))

@@ -132,18 +132,18 @@ class Scope:
     def summary(self) -> Summary:
         return _summary(self._days, self.label)
 
-    def trend(self) -> list[tuple["Scope", Summary]]:
+    def trend(self) -> list[tuple[Scope, Summary]]:
         steps = self.period.steps()
         starts = [step.bounds[0] for step in steps]
         found = _summaries(self._days, lambda day: bisect_right(starts, day.start) - 1, self.label)
         return [(replace(self, period=step), found[index]) for index, step in enumerate(steps)]
 
-    def by_version(self) -> list[tuple["Scope", Summary]]:
+    def by_version(self) -> list[tuple[Scope, Summary]]:
         found = _summaries(self._days, lambda day: day.model_id, self.label)
         versions = self.scenario.versions.filter(pk__in=[pk for pk in found if pk]).defer("card_data")
         return [(replace(self, version=version), found[version.pk]) for version in versions.order_by("-number")]
 
-    def by_class(self) -> list[tuple["Scope", Summary]]:
+    def by_class(self) -> list[tuple[Scope, Summary]]:
         return [(replace(self, label=label), _summary(self._days, label)) for label in self.labels]
 
 

@@ -40,7 +40,7 @@ def pdf(report: Report) -> bytes:
 def _photo(photo: Photo, path: Path) -> dict[str, Any]:
     try:
         path.write_bytes(render(photo.capture, side=PHOTO_SIDE, time=photo.time, box=cast(Box, tuple(photo.box))))
-    except (Unreadable, FileNotFoundError):
+    except Unreadable, FileNotFoundError:
         path = Path()
     return {"file": path.name, "title": str(photo.title), "state": asdict(shown(photo.state)), "place": photo.place}
 

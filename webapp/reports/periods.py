@@ -20,7 +20,7 @@ from webapp.scenarios.models import Scenario, Threshold
 from webapp.triage.models import Alarm
 from webapp.tuning.changes import in_words
 
-Row = tuple[Scope, Summary]
+type Row = tuple[Scope, Summary]
 
 
 def period_report(period: Period) -> Report:

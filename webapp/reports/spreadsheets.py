@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain, islice
+from itertools import batched, chain
 from typing import IO, Any
 
 from django.utils import timezone
@@ -41,7 +41,7 @@ def csv_chunks(table: Table) -> Iterator[str]:
     # Without the byte-order mark, Excel reads the file in the local code page.
     yield "\ufeff"
     rows = chain([[column.title for column in table.columns]], table.rows())
-    while chunk := list(islice(rows, 500)):
+    for chunk in batched(rows, 500, strict=False):
         text = io.StringIO()
         # Quoted, so that a semicolon in a name cannot start a new cell where semicolons are the separator.
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(field, row) for row in chunk)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 from django.db.models import Case, Count, F, Prefetch, QuerySet, When
@@ -129,8 +129,7 @@ class _BatchRow:
 
 
 def _covered(batches: Iterable[Batch]) -> Iterator[_BatchRow]:
-    stream = iter(batches)
-    while chunk := list(islice(stream, 200)):
+    for chunk in batched(batches, 200, strict=False):
         covered, alarms = coverages(chunk), Alarm.objects.distinct_events().filter(batch__in=chunk)
         raised, unsettled = (
             dict(each.values_list("batch").annotate(Count("pk"))) for each in (alarms, alarms.unsettled())

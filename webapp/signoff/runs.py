@@ -11,7 +11,7 @@ from webapp.signoff.stretches import topmost
 SEAM = 0.1  # metres: pictures this close count as touching, since places are written to a tenth of a metre
 STAGGER = 10.0  # metres by which two cameras of one vehicle may start or end apart
 
-Piece = tuple[float, float, str]  # low metres, high metres, fate
+type Piece = tuple[float, float, str]  # low metres, high metres, fate
 
 
 def cover_line(

@@ -3,12 +3,11 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TypeVar
-
-Value = TypeVar("Value")
 
 
-def topmost(layers: Sequence[tuple[float, float, Value]], start: float, end: float) -> list[tuple[float, float, Value]]:
+def topmost[Value](
+    layers: Sequence[tuple[float, float, Value]], start: float, end: float
+) -> list[tuple[float, float, Value]]:
     """What shows between `start` and `end` when each (low, high, value) lies on top of those after it."""
     joined: list[tuple[float, float, Value]] = []
     for low, high, value in _pieces(layers, start, end):
@@ -18,7 +17,7 @@ def topmost(layers: Sequence[tuple[float, float, Value]], start: float, end: flo
     return joined
 
 
-def _pieces(
+def _pieces[Value](
     layers: Sequence[tuple[float, float, Value]], start: float, end: float
 ) -> Iterator[tuple[float, float, Value]]:
     inside = [rank for rank, (low, high, _value) in enumerate(layers) if low < end and high > start]

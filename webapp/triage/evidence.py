@@ -19,7 +19,7 @@ from webapp.scenarios.models import Task
 from webapp.triage.clean import doubted, passed_clean
 from webapp.triage.models import Alarm, AlarmMember, Decision
 
-Source = dict[str, Any]
+type Source = dict[str, Any]
 
 LEAD_SECONDS = 1.0  # of video before and after an event
 MOST_MARKS = 60

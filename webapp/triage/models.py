@@ -35,40 +35,40 @@ LATE_REVIEW = timedelta(minutes=10)  # for an alarm that is raised when its batc
 
 
 class AlarmQuerySet(models.QuerySet["Alarm"]):
-    def unsettled(self) -> "AlarmQuerySet":
+    def unsettled(self) -> AlarmQuerySet:
         """Those that still need a person. "Cannot tell" settles nothing."""
         return self.filter(state__in=UNSETTLED)
 
-    def distinct_events(self) -> "AlarmQuerySet":
+    def distinct_events(self) -> AlarmQuerySet:
         return self.exclude(state=AlarmState.MERGED)
 
-    def critical(self) -> "AlarmQuerySet":
+    def critical(self) -> AlarmQuerySet:
         return self.unsettled().filter(severity=Severity.STOP)
 
-    def overdue(self) -> "AlarmQuerySet":
+    def overdue(self) -> AlarmQuerySet:
         """`Alarm.overdue`, in SQL."""
         now = timezone.now()
         in_time = Q(raised_at__lte=F("batch__due_at"))
         return self.unsettled().filter(in_time | Q(raised_at__lt=now - LATE_REVIEW), batch__due_at__lt=now)
 
-    def urgent_first(self) -> "AlarmQuerySet":
+    def urgent_first(self) -> AlarmQuerySet:
         gravity = "-severity", "-stops_once_confirmed"
         return self.order_by(*gravity, "-batch__urgent", "batch__due_at", "-run_count", "scenario_id", "-score", "pk")
 
-    def loaded(self, ids: Iterable[int]) -> list["Alarm"]:
+    def loaded(self, ids: Iterable[int]) -> list[Alarm]:
         """These, in this order, `with_places`. Sorting ids and then loading a page is far faster than both at once."""
         rows = self.with_places().in_bulk(ids := list(ids))
         return [rows[pk] for pk in ids]
 
-    def free_for(self, user: User) -> "AlarmQuerySet":
+    def free_for(self, user: User) -> AlarmQuerySet:
         """Not on another inspector's screen."""
         return self.filter(Q(held_by=None) | Q(held_by=user) | Q(held_until__lt=timezone.now()))
 
-    def seen_on(self, capture: Capture) -> "AlarmQuerySet":
+    def seen_on(self, capture: Capture) -> AlarmQuerySet:
         """Including those that peak on another capture."""
         return self.filter(pk__in=AlarmMember.objects.filter(finding__inspection__capture=capture).values("alarm"))
 
-    def with_places(self) -> "AlarmQuerySet":
+    def with_places(self) -> AlarmQuerySet:
         """With all that it takes to show each one and say where it is."""
         rows = self.select_related("finding", "batch", "capture__original")
         return cast(AlarmQuerySet, with_places(rows, "capture").prefetch_related("scenario"))
@@ -165,10 +165,10 @@ class Alarm(models.Model):
         """The threshold that it crossed."""
         return self.threshold.rule.for_label(self.label)
 
-    def history(self) -> "models.QuerySet[Verdict]":
+    def history(self) -> models.QuerySet[Verdict]:
         return self.verdicts.select_related("by", "replaced_by").order_by("pk")
 
-    def latest_verdict(self) -> "Verdict | None":
+    def latest_verdict(self) -> Verdict | None:
         """The end of its chain of verdicts, which may be an undoing."""
         return self.verdicts.filter(replaced_by=None).first()
 
@@ -218,12 +218,12 @@ class BulkDismissal(models.Model):
 
 
 class VerdictQuerySet(models.QuerySet["Verdict"]):
-    def standing(self) -> "VerdictQuerySet":
+    def standing(self) -> VerdictQuerySet:
         """Those in force: not undone, and not replaced by a later one."""
         # With `replaced_by=None` PostgreSQL expects one row, and plans joins that take minutes.
         return self.filter(~Exists(Verdict.objects.filter(replaces=OuterRef("pk")))).exclude(decision=Decision.UNDONE)
 
-    def confirming(self, defect: Defect) -> "VerdictQuerySet":
+    def confirming(self, defect: Defect) -> VerdictQuerySet:
         """The verdicts that a defect rests on. An alarm's own link counts, since a correction can change it."""
         on_alarms = Q(alarm__in=list(defect.alarms.values_list("pk", flat=True)), decision=Decision.CONFIRMED)
         return self.standing().filter(on_alarms | Q(defect=defect, decision=Decision.MISSED))
@@ -275,14 +275,14 @@ class Verdict(models.Model):
         return self.decision != Decision.UNDONE and not hasattr(self, "replaced_by")
 
     @classmethod
-    def on(cls, alarm: Alarm, by: User, decision: str, **fields: Any) -> "Verdict":
+    def on(cls, alarm: Alarm, by: User, decision: str, **fields: Any) -> Verdict:
         """Unsaved, with the alarm's own region."""
         region = {name: getattr(alarm.finding, name) for name in ("box", "outline", "time")}
         return cls(
             alarm=alarm, capture_id=alarm.capture_id, label=alarm.label, by=by, decision=decision, **region, **fields
         )
 
-    def undoing(self, by: User, **fields: Any) -> "Verdict":
+    def undoing(self, by: User, **fields: Any) -> Verdict:
         """The unsaved row that takes this one back."""
         same = {name: getattr(self, name) for name in ("capture_id", "alarm_id", "source")}
         return Verdict(decision=Decision.UNDONE, replaces=self, by=by, **same, **fields)

@@ -80,7 +80,7 @@ def _prepare(out: Path) -> None:
         raise InputError(f"{out.parent} cannot be written to.")
 
 
-def _describe_data(dataset: "Dataset") -> None:
+def _describe_data(dataset: Dataset) -> None:
     from inspection.labels.classes import class_counts
 
     faulty = sum(map(dataset.faulty, dataset.samples))
@@ -93,7 +93,7 @@ def _describe_data(dataset: "Dataset") -> None:
         print(f"  {name:<{width}}  {'fault' if dataset.labels[name] else 'harmless':<8}  {count}", flush=True)
 
 
-def _describe_model(card: "Card") -> None:
+def _describe_model(card: Card) -> None:
     from inspection.calibration import shortfall
     from inspection.rates import describe, rate
 

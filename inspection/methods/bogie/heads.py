@@ -15,7 +15,7 @@ _CROP = 12  # cells of stride 16
 _PASTED, _AS_TAKEN, _REAL_FAULTS = 10, 2, 4  # crops in one head's batch
 _HARDEST_SHARE = 0.03
 
-Batch = list[torch.Tensor]  # maps (n, channels, h, w) at strides 4, 8 and 16, then targets (n, h, w)
+type Batch = list[torch.Tensor]  # maps (n, channels, h, w) at strides 4, 8 and 16, then targets (n, h, w)
 
 
 def train_heads(judges: Judges, shares: Sequence[Sequence[View]], lesson: Lesson, steps: int) -> None:

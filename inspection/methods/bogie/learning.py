@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -28,8 +27,6 @@ _CANDIDATES = 100_000
 # Features take five bytes a pixel, so these bound the memory and the time. Further pictures only calibrate.
 _NORMAL_PIXELS, _FAULTY_PIXELS, _PASTED_PIXELS = 90_000_000, 45_000_000, 54_000_000
 _RELIT_VIEWS = 18
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -105,11 +102,11 @@ def _groups_and_folds(samples: Sequence[Sample], normal: Sequence[Sample]) -> tu
     return groups, folds
 
 
-def _spread(items: Sequence[Item], most: int) -> list[Item]:
+def _spread[Item](items: Sequence[Item], most: int) -> list[Item]:
     return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
 
 
-def _cycle(items: Sequence[Item], count: int) -> list[Item]:
+def _cycle[Item](items: Sequence[Item], count: int) -> list[Item]:
     """`count` of them, spread evenly and repeated when there are too few."""
     return [items[index * len(items) // count] for index in range(count)]
 

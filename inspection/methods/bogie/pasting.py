@@ -16,7 +16,7 @@ def another_pass(pixels: np.ndarray, rng: np.random.Generator, freedom: float) -
     if rng.random() < freedom / 2:
         zoom[0] *= -1
     centre = np.array([width, height]) / 2
-    move[:, :2] *= zoom
+    move[:, :2] = move[:, :2] * zoom
     move[:, 2] = centre - move[:, :2] @ centre + rng.uniform(-8, 8, 2)
     # No two castings are alike: a gentle warp makes new corners and gaps out of the few that were seen.
     columns, rows = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None]
@@ -55,7 +55,7 @@ def paste_objects(pixels: np.ndarray, donors: Sequence[np.ndarray], rng: np.rand
         else:
             surface = _surface(rng, side, donors, behind[inside].mean(0), cover, coloured)
         if rng.random() < 0.2:
-            shadow = np.roll(cover, rng.integers(-3, 4, 2), (0, 1))
+            shadow = np.roll(cover, rng.integers(-3, 4, 2).tolist(), (0, 1))
             behind *= 1 - rng.uniform(0.2, 0.8) * shadow[..., None]
         cover = cv2.GaussianBlur(cover, (0, 0), rng.uniform(0.3, 1.5))[..., None]
         drawn = (behind + cover * (surface - behind)).clip(0, 255)
@@ -106,8 +106,8 @@ def _surface(
         pattern = pattern + rng.uniform(0, 1) * _pattern(rng, side, donors)
     shading = 1 + np.exp(rng.uniform(np.log(0.09), np.log(0.45))) * pattern
     if rng.random() < 0.25:  # a rounded thing, lit from one side
-        dome = cv2.GaussianBlur(cover, (0, 0), side / 12)
-        shading *= 0.4 + 0.7 * dome + 1.5 * (dome - np.roll(dome, rng.integers(-2, 3, 2), (0, 1)))
+        dome: np.ndarray = cv2.GaussianBlur(cover, (0, 0), side / 12)
+        shading *= 0.4 + 0.7 * dome + 1.5 * (dome - np.roll(dome, rng.integers(-2, 3, 2).tolist(), (0, 1)))
     tone = around * np.exp(rng.normal(0.05, 0.3)) if rng.random() < 0.88 else np.full(3, rng.uniform(15, 240))
     if coloured:
         tone = tone * np.exp(rng.normal(0, rng.uniform(0, 0.3), 3))

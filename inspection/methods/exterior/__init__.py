@@ -27,7 +27,7 @@ LEVELS = (0.5, 0.3, 0.2)  # probabilities at which a fault is outlined
 RECENT_PASSES = 2
 MOST_HARMLESS = 12  # findings for each square of the picture, the largest first
 
-Change = tuple[str, float, Box]  # label, probability of a fault, box in working pixels
+type Change = tuple[str, float, Box]  # label, probability of a fault, box in working pixels
 
 
 class Exterior(Method):

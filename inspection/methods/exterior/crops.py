@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -16,9 +15,8 @@ SOUND, LABELLED, MADE = 12, 7, 5  # crops of each kind in a batch
 SCARS = 0.4  # of the made faults, where no real one is labelled
 CHANGED_PLACES = 60  # noted in each pair
 
-T = TypeVar("T")
-Place = tuple[int, float, float]  # the pair's number, x, y
-Cut = tuple[np.ndarray, np.ndarray, np.ndarray]  # a crop of the picture, of its reference and of its classes
+type Place = tuple[int, float, float]  # the pair's number, x, y
+type Cut = tuple[np.ndarray, np.ndarray, np.ndarray]  # a crop of the picture, of its reference and of its classes
 
 
 class Crops:
@@ -90,7 +88,7 @@ class Crops:
         return new, old, classes
 
 
-def any_of(options: Sequence[T], rng: np.random.Generator) -> T:
+def any_of[T](options: Sequence[T], rng: np.random.Generator) -> T:
     return options[int(rng.integers(len(options)))]
 
 

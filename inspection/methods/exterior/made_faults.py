@@ -25,7 +25,7 @@ def make(label: str, new: np.ndarray, old: np.ndarray, texture: np.ndarray, rng:
     if label == "displaced":
         motion = cv2.getRotationMatrix2D(middle.tolist(), rng.normal(0, 25), 1)
         heading = rng.uniform(0, 2 * np.pi)
-        motion[:, 2] += rng.uniform(5, 6 + 0.7 * radius) * np.array([np.cos(heading), np.sin(heading)])
+        motion[:, 2] = motion[:, 2] + rng.uniform(5, 6 + 0.7 * radius) * np.array([np.cos(heading), np.sin(heading)])
         surface, moved = (cv2.warpAffine(layer, motion, cover.shape) for layer in (surface, cover))
         _lay(new, surface, moved)
         cover = np.maximum(cover, moved)
@@ -37,8 +37,8 @@ def scar(new: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     side = len(new)
     radius = float(np.exp(rng.uniform(np.log(6), np.log(40))))
     cover = _shape(side, side * rng.uniform(0.25, 0.75, 2), radius, False, rng)
-    grains = [rng.standard_normal(rng.integers(*counts, 2), np.float32) for counts in ((8, 20), (20, 50))]
-    rough = sum(cv2.resize(grain, (side, side), interpolation=cv2.INTER_CUBIC) for grain in grains)
+    grains = [rng.standard_normal(rng.integers(*counts, size=2).tolist(), np.float32) for counts in ((8, 20), (20, 50))]
+    rough = np.add(*(cv2.resize(grain, (side, side), interpolation=cv2.INTER_CUBIC) for grain in grains))
     gain = np.exp(rng.uniform(-0.6, 0.05) + rng.uniform(0.1, 0.3) * rough)
     _lay(new, cv2.convertScaleAbs(new * gain[..., None]), cover)
     return cover > 100

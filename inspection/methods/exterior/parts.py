@@ -134,7 +134,7 @@ def _views(
     pixels = fitted(frame.pixels, (height, width))
     layers = [class_map(replace(sample, mask=None), [label], frame.size, (height, width)) for label in labels]
     for _ in range(count):
-        linear = np.diag(np.exp(generator.uniform(-0.15, 0.15, 2)) * (generator.choice([-1, 1]), 1))
+        linear = np.diag(np.exp(generator.uniform(-0.15, 0.15, 2)) * (int(generator.choice([-1, 1])), 1))
         middle = [generator.uniform(0.4 * SIDE, side - 0.4 * SIDE) for side in (width, height)]
         matrix = np.column_stack([linear, SIDE / 2 - linear @ middle])
         view, *masks = (views.warped(array, (width, height), matrix, (SIDE, SIDE)) for array in (pixels, *layers))

@@ -20,7 +20,7 @@ DOUBTFUL = 0.75  # below this, a close-up's best candidate is looked for again
 CLOSE_UP = 0.25  # of the picture's side, that the taught objects take
 ZOOMS = (0.6, 2.5)
 
-Candidate = tuple[Box, Detection]  # the box is in the original's pixels
+type Candidate = tuple[Box, Detection]  # the box is in the original's pixels
 
 
 def candidates(locate: Runner, frames: Sequence[Frame], side: int, usual_share: float) -> list[list[Candidate]]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-Picture = tuple[np.ndarray, Sequence[str]]  # boxes and their classes
+type Picture = tuple[np.ndarray, Sequence[str]]  # boxes and their classes
 
 MOST_EXCEPTIONS = 0.03  # the share of taught pictures that may break a rule
 FEWEST_PICTURES = 5  # that must bear a rule out

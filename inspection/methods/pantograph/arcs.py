@@ -112,7 +112,7 @@ def _crop(still: Still, rng: np.random.Generator) -> Crop:
         contact = contact[0], rng.uniform(y0, y0 + 0.55 * (y1 - y0))
     focus = _focus(still, task, contact, rng)
     linear = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 3), HEAD_WIDTH / width * np.exp(rng.uniform(-0.3, 0.2)))
-    linear = linear[:, :2] * (rng.choice([-1, 1]), 1)
+    linear = linear[:, :2] * (int(rng.choice([-1, 1])), 1)
     matrix = np.column_stack([linear, CROP * rng.uniform(0.25, 0.75, 2) - linear @ focus])
     pixels = views.warped(still.pixels, size, matrix, (CROP, CROP), _BLACK[:CROP, :CROP])
     classes = np.zeros((CROP, CROP), np.uint8)
@@ -158,7 +158,7 @@ def _focus(still: Still, task: str, contact: Point, rng: np.random.Generator) ->
 def _other_day(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Another camera's exposure and colour, or the night."""
     colour = rng.uniform(0, 1.6)
-    gain = np.exp(rng.uniform(-0.3, 0.7) if rng.random() < 0.85 else rng.uniform(-2.5, -0.7))
+    gain: float = np.exp(rng.uniform(-0.3, 0.7) if rng.random() < 0.85 else rng.uniform(-2.5, -0.7))
     gain = min(gain, max(1.0, 235 / (np.median(pixels[::4, ::4]) + 1)))
     contrast = rng.uniform(0.9, 1.8)
     mix = (colour * np.eye(3) + (1 - colour) / 3) * gain * np.exp(rng.normal(0, 0.07, (3, 1)))

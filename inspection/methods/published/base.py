@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -19,8 +19,6 @@ ON_OFF = ("on", "off")
 ADAM_RATE = 2e-3
 _PRETRAINED_SHARE = 0.1  # of Adam's rate, which would wipe out what a backbone knows
 _KEPT_BYTES = 600_000_000
-
-Loaded = TypeVar("Loaded")
 
 
 class Published(OneNetwork):
@@ -82,7 +80,7 @@ def adam(network: nn.Module, loss: Callable[[Any], torch.Tensor], backbone: nn.M
     return Objective(torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True), loss, warm_cosine, clip=10.0)
 
 
-def remembered(load: Callable[[Sample], Loaded], pixels: int) -> Callable[[Sample], Loaded]:
+def remembered[Loaded](load: Callable[[Sample], Loaded], pixels: int) -> Callable[[Sample], Loaded]:
     """`load`, keeping as many pictures of this many pixels as memory can spare."""
     return lru_cache(max(1, _KEPT_BYTES // (4 * pixels)))(load)
 

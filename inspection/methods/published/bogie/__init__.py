@@ -67,7 +67,7 @@ class PublishedBogie(Published):
         critic = Encoder(self.number("size"), self.number("width"), self.chosen["attention"], 1).to(self.device)
 
         def draw(rng: np.random.Generator) -> dict[str, torch.Tensor]:
-            rows = rng.integers(len(samples), size=self.number("batch"))
+            rows = rng.integers(len(samples), size=self.number("batch")).tolist()
             return {"tiles": centred(batch_of([_tile(strip(samples[row]), rng) for row in rows], self.device))}
 
         def redrawing(batch: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -118,6 +118,6 @@ class PublishedBogie(Published):
 def _tile(strip: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(side, TILES * side, 3) -> one of its tiles, shifted, turned and perhaps mirrored."""
     side = len(strip)
-    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-DEGREES, DEGREES), 1)[:, :2] * (rng.choice([-1, 1]), 1)
+    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-DEGREES, DEGREES), 1)[:, :2] * (int(rng.choice([-1, 1])), 1)
     middle = side * (np.array([rng.integers(TILES), 0]) + 0.5 + rng.uniform(-SHIFT, SHIFT, 2))
     return warped(strip, (TILES * side, side), np.column_stack([linear, side / 2 - linear @ middle]), (side, side))

@@ -31,7 +31,7 @@ BACKBONES = {"resnet50": RESNET50, "resnet18": RESNET18}
 STANDARD_ANCHOR = 128 / 1024  # P4's, as a share of the side
 _MASK_SIDE = 112  # at which a mask is traced
 
-Target = dict[str, torch.Tensor]
+type Target = dict[str, torch.Tensor]
 
 
 class PublishedFastener(Published):

@@ -29,7 +29,7 @@ FOUND = 0.3  # a head that is torn between the two classes is sure of neither
 HEADLESS = 0.15  # of the views; shown none, it would see a head in its usual place whatever was there
 ENOUGH_ARCS = 50  # arcing pictures; with fewer, arcs are drawn into arc-free ones to make up the share
 
-Batch = tuple[torch.Tensor, list[dict[str, torch.Tensor]]]
+type Batch = tuple[torch.Tensor, list[dict[str, torch.Tensor]]]
 
 
 class PublishedPantograph(Published):

@@ -6,7 +6,7 @@ import numpy as np
 from inspection.geometry import Box, bounds, corners
 from inspection.networks.views import moved, warped
 
-View = tuple[np.ndarray, Box | None]
+type View = tuple[np.ndarray, Box | None]
 
 
 def salt_and_pepper(pixels: np.ndarray, box: Box | None, rng: np.random.Generator) -> View:

@@ -21,7 +21,7 @@ EXTRA_WIDTHS = (512, 256, 256, 128)
 DILATIONS = (1, 3, 5)
 _BRANCH = 32  # channels
 
-Norm = Callable[..., nn.Module] | None
+type Norm = Callable[..., nn.Module] | None
 
 
 class ReceptiveField(nn.Module):
