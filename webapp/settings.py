@@ -160,6 +160,7 @@ FORMAT_MODULE_PATH = "webapp.layout.formats"
 TIME_ZONE = env("WHEELTAPPER_TIME_ZONE") or get_localzone_name() or "UTC"
 
 MAILERS: dict[str, dict[str, Any]] = {}
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # a depot may have no mail server, and is told so where it would need one
 if (mail := urlsplit(env("WHEELTAPPER_EMAIL_URL", ""))).hostname:
     MAILERS["default"] = {
         "OPTIONS": {
