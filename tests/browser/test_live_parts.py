@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import alarms, depot
-from webapp.captures.models import Batch
 
 
 @pytest.fixture(autouse=True)
@@ -25,8 +24,7 @@ def test_a_page_that_gets_no_answer_says_so_and_keeps_what_it_shows(page, page_p
 
 
 def test_an_upload_is_closed_and_a_reason_outlasts_the_panels_refresh(page):
-    batch = depot.batch(["0101"])
-    Batch.objects.update(completed_at=None)
+    batch = depot.batch(["0101"], completed_at=None)
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(batch.get_absolute_url())
     with page.expect_event("load"):

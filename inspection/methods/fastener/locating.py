@@ -137,6 +137,7 @@ def _boxes(
             half = np.linalg.norm(matrix[:, :2] * np.subtract(region.box[2:], region.box[:2]) / 2, axis=1)
             low, high = points.mean(0) - half, points.mean(0) + half
         boxes[index] = np.clip([low, high], 0, shape[::-1]).ravel()
-        visible = np.prod(boxes[index, 2:] - boxes[index, :2]) / np.prod(high - low)
+        x0, y0, x1, y1 = boxes[index]
+        visible = area((x0, y0, x1, y1)) / np.prod(high - low)
         classes[index] = names.index(region.label) if visible > least_visible else -1
     return Boxes(boxes, classes)

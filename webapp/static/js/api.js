@@ -1,3 +1,5 @@
+export const csrfHeader = () => JSON.parse(document.body.getAttribute("hx-headers:inherited"));
+
 // Calls the product's own API as the signed-in user. A refusal is thrown as an Error with the server's message.
 export async function api(url, { method = "GET", json, body, headers = {}, signal } = {}) {
   const response = await fetch(url, {
@@ -5,7 +7,7 @@ export async function api(url, { method = "GET", json, body, headers = {}, signa
     signal,
     body: json === undefined ? body : JSON.stringify(json),
     headers: {
-      ...JSON.parse(document.body.getAttribute("hx-headers:inherited")),
+      ...csrfHeader(),
       Accept: "application/json",
       ...(json === undefined ? {} : { "Content-Type": "application/json" }),
       ...headers,

@@ -1,5 +1,5 @@
 // The alarms that this screen holds, each loaded with its picture before it is needed.
-import { api } from "./api.js";
+import { api, csrfHeader } from "./api.js";
 import { preload } from "./viewer.js";
 
 const AHEAD = 3;
@@ -50,7 +50,7 @@ export class Hand {
   }
 
   letGo() {
-    const headers = { ...JSON.parse(document.body.getAttribute("hx-headers:inherited")), "Content-Type": "application/json" };
+    const headers = { ...csrfHeader(), "Content-Type": "application/json" };
     fetch(`${this.urls.alarms}next/`, { method: "POST", headers, body: '{"count": 0}', keepalive: true }).catch(() => {});
   }
 }
